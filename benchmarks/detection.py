@@ -1,0 +1,87 @@
+"""evyolo beside the tutorial's recipe, on a data set of 320-pixel histograms.
+
+    python benchmarks/detection.py DATA.yaml WORK_FOLDER [accuracy] [training] [video] [help]
+
+`video` uses the model that `accuracy` leaves in the work folder.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+
+import h5py
+
+from evyolo.data.config import DataConfig
+from evyolo.model import DEFAULT_MODEL
+
+EVYOLO = [sys.executable, "-m", "evyolo"]
+TUTORIAL = [sys.executable, Path(__file__).with_name("tutorial.py")]
+FRAMES = 3000
+
+
+def run(*command, **environment):
+    """Seconds for the whole process, and the last line that it printed."""
+    started = time.perf_counter()
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, env=os.environ | environment)
+    if done.returncode:
+        sys.exit(done.stderr[-2000:])
+    return time.perf_counter() - started, (done.stdout.splitlines() or [""])[-1]
+
+
+def accuracy(data, work):
+    seconds, _ = run(*EVYOLO, "train", data, "--epochs", 30, "--out", work / "evyolo", "exist_ok=True")
+    for fast in (True, False):
+        scores = json.loads(run(*EVYOLO, "val", data, "--model", work / "evyolo", "--json", f"fast={fast}")[1])
+        print(
+            f"evyolo, 30 epochs in {seconds:.0f} s, fast={fast}: mAP50 {scores['map50']:.4f}, mAP {scores['map']:.4f}"
+        )
+    for flags in ([], ["--repaired"]):
+        seconds, line = run(*TUTORIAL, "train", data, work / "tutorial", *flags)
+        print(f"tutorial {' '.join(flags)}, 10 epochs in {seconds:.0f} s: mAP {json.loads(line)['map']:.4f}")
+
+
+def training(data, work):
+    _, line = run(*TUTORIAL, "train", data, work / "timed", "--model", DEFAULT_MODEL, "--epochs", 3)
+    baseline = json.loads(line)["samples_a_second"]
+
+    from tutorial import time_epochs
+
+    from evyolo.yolo.training import new_run
+
+    trainer = new_run(DEFAULT_MODEL, DataConfig.load(data), work / "timed", {"epochs": 3, "plots": False})
+    rates = time_epochs(trainer)
+    trainer.train()
+    print(f"training samples/s: evyolo {median(rates):.1f}, tutorial {baseline:.1f}, {median(rates) / baseline:.2f}×")
+
+
+def video(data, work):
+    long, weights = work / "long.h5", work / "evyolo" / "weights" / "best.pt"
+    with h5py.File(DataConfig.load(data).recordings("val")[0]) as source, h5py.File(long, "w") as target:
+        frames = source["data"]
+        repeated = target.create_dataset_like("data", frames, shape=(FRAMES, *frames.shape[1:]), maxshape=None)
+        repeated.attrs.update(frames.attrs)
+        for index in range(FRAMES):
+            repeated[index] = frames[index % len(frames)]
+    baseline, _ = run(*TUTORIAL, "video", weights, long, work / "tutorial.mp4")
+    print(f"file to video, tutorial: {FRAMES / baseline:.0f} frames/s")
+    cache = work / f"cache{time.time_ns()}"
+    for state in ("first use", "compiled"):
+        command = [*EVYOLO, "predict", long, "--model", weights, "--video", work / "evyolo.mp4"]
+        seconds, _ = run(*command, EVYOLO_CACHE=str(cache))
+        print(f"file to video, evyolo, {state}: {FRAMES / seconds:.0f} frames/s, {baseline / seconds:.2f}×")
+
+
+def help_time(data, work):
+    print(f"evyolo --help: {median(run(*EVYOLO, '--help')[0] for _ in range(9)):.3f} s")
+
+
+if __name__ == "__main__":
+    parts = {"accuracy": accuracy, "training": training, "video": video, "help": help_time}
+    data_yaml, folder = Path(sys.argv[1]).absolute(), Path(sys.argv[2]).absolute()
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in sys.argv[3:] or parts:
+        parts[name](data_yaml, folder)

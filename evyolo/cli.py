@@ -1,0 +1,164 @@
+"""The command line. Each command imports what it needs, so that --help is instant."""
+
+import argparse
+import json
+import logging
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from evyolo import __version__
+from evyolo.errors import InputError, log
+
+Report = tuple[str, dict[str, Any]]  # for people, and for --json
+_USER_MISTAKE, _INTERRUPTED = 2, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parse(arguments)
+    _prepare_process()
+    try:
+        # Libraries print their progress to stdout, which is kept for the result.
+        with redirect_stdout(sys.stderr):
+            text, facts = options.run(options)
+    except InputError as error:
+        print(f"evyolo: {error}", file=sys.stderr)
+        return _USER_MISTAKE
+    except OSError as error:
+        print(f"evyolo: {error.filename or 'a file'}: {error.strerror or error}", file=sys.stderr)
+        return _USER_MISTAKE
+    except KeyboardInterrupt:
+        print("evyolo: interrupted", file=sys.stderr)
+        return _INTERRUPTED
+    print(json.dumps(facts) if getattr(options, "json", False) else text)
+    return 0
+
+
+def _prepare_process() -> None:
+    from evyolo.io.files import cache_folder
+
+    # Ultralytics creates and rewrites its settings file on import. This way it is not the user's.
+    os.environ["YOLO_CONFIG_DIR"] = str(cache_folder())
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    log.handlers = [logging.StreamHandler()]
+    log.setLevel(logging.INFO)
+    log.propagate = False
+
+
+def _demo(options: argparse.Namespace) -> Report:
+    from evyolo.demo import run_demo
+
+    return run_demo(options.out), {}
+
+
+def _train(options: argparse.Namespace) -> Report:
+    from evyolo.model import DEFAULT_MODEL, EventYOLO
+
+    settings = options.settings | ({} if options.epochs is None else {"epochs": options.epochs})
+    model = EventYOLO(options.model or settings.pop("model", DEFAULT_MODEL))
+    scores = model.train(options.data, **{"out": options.out, "resume": options.resume} | settings)
+    return f"{scores}; the model is {model.path}", {}
+
+
+def _trained_model(options: argparse.Namespace) -> Any:
+    from evyolo.io.runs import newest
+    from evyolo.model import EventYOLO
+
+    path = options.model or options.settings.pop("model", None)
+    if path is None:
+        path = newest("best.pt")
+        log.info(f"Using the newest run: {path}")
+    return EventYOLO(path, device=options.settings.pop("device", None), fast=options.settings.pop("fast", True))
+
+
+def _val(options: argparse.Namespace) -> Report:
+    model = _trained_model(options)
+    settings = {"split": options.split} | options.settings
+    scores = model.val(options.data, **settings)
+    rows = [f"  {name:<20} AP {ap:.3f}" for name, ap in scores.ap_by_class.items()] if len(model.names) > 1 else []
+    return "\n".join([*rows, str(scores)]), vars(scores) | {"split": settings["split"], "model": str(model.path)}
+
+
+def _predict(options: argparse.Namespace) -> Report:
+    model = _trained_model(options)
+    settings = {"video": options.video, "boxes": options.boxes, "conf": options.conf} | options.settings
+    summary = model.annotate(options.sources, **settings)
+    return str(summary), vars(summary) | {"model": str(model.path)}
+
+
+def _info(options: argparse.Namespace) -> Report:
+    from evyolo.info import as_text, describe
+
+    facts = describe(options.file)
+    return as_text(facts), facts
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="evyolo", description="Object detection for event cameras.")
+    parser.add_argument("--version", action="version", version=f"evyolo {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, run: Callable[[argparse.Namespace], Report], purpose: str, pairs: str = "") -> Any:
+        sub = commands.add_parser(name, help=purpose, description=purpose, epilog=pairs and f"key=value pairs: {pairs}")
+        sub.set_defaults(run=run, takes_pairs=bool(pairs))
+        return sub
+
+    demo = command("demo", _demo, "simulate events, train, predict and write a video, all offline")
+    demo.add_argument("--out", type=Path, metavar="DIR", help="default: runs/demo")
+
+    train = command("train", _train, "train a detector", "ultralytics' arguments, such as batch=16 imgsz=320 device=0")
+    train.add_argument("data", type=Path, nargs="?", help="the data set's YAML file")
+    train.add_argument("--model", metavar="M", help="an architecture such as yolo11s.yaml, or starting weights (.pt)")
+    train.add_argument("--epochs", type=int, metavar="N", help="default: by the size of the data set")
+    train.add_argument("--out", type=Path, metavar="DIR", help="the run folder; default: runs/train")
+    train.add_argument("--resume", action="store_true", help="go on with the run in --out, or with the newest")
+
+    inference_pairs = "iou, max_det, classes, agnostic_nms, device, fast"
+    val = command("val", _val, "score a detector on labelled recordings", inference_pairs)
+    val.add_argument("data", type=Path, help="the data set's YAML file")
+    val.add_argument("--split", default="val", choices=("train", "val", "test"))
+
+    predict = command("predict", _predict, "detect objects in recordings", inference_pairs)
+    predict.add_argument("sources", type=Path, nargs="+", metavar="SOURCE", help="files or folders")
+    predict.add_argument("--video", type=Path, metavar="OUT", help="an .mp4 file, or a folder")
+    predict.add_argument("--boxes", type=Path, metavar="OUT", help="an .npy or .csv file, or a folder")
+    predict.add_argument("--conf", type=float, default=0.25, metavar="C", help="least confidence; default: 0.25")
+
+    info = command("info", _info, "describe a tensor file, label file or model")
+    info.add_argument("file", type=Path)
+
+    for sub in (val, predict):
+        sub.add_argument("--model", metavar="W", help="a checkpoint or run folder; default: the newest run")
+    for sub in (val, predict, info):
+        sub.add_argument("--json", action="store_true", help="print one JSON object, and nothing else, to stdout")
+    return parser
+
+
+def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    pairs = [word for before, word in zip(["", *words], words, strict=False) if _is_pair(before, word)]
+    parser = _parser()
+    options = parser.parse_args([word for word in words if word not in pairs])
+    if pairs and not options.takes_pairs:
+        parser.error(f"unrecognized arguments: {' '.join(pairs)}")
+    options.settings = {key: _typed(value) for key, _, value in (pair.partition("=") for pair in pairs)}
+    options.data = options.settings.pop("data", getattr(options, "data", None))
+    return options
+
+
+def _is_pair(before: str, word: str) -> bool:
+    is_a_flags_value = before in ("--out", "--model", "--video", "--boxes")
+    return "=" in word and word.partition("=")[0].isidentifier() and not is_a_flags_value and not Path(word).exists()
+
+
+def _typed(text: str) -> Any:
+    from ast import literal_eval
+
+    try:
+        return literal_eval(text.capitalize() if text.lower() in ("true", "false", "none") else text)
+    except (ValueError, SyntaxError):
+        return text

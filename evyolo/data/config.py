@@ -1,0 +1,169 @@
+"""Reading data.yaml."""
+
+from __future__ import annotations
+
+import json
+import math
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from evyolo.errors import InputError, blame, log, require_known
+from evyolo.io.files import require_file
+from evyolo.sources import Settings, find_recordings
+
+SPLITS = ("train", "val", "test")
+EMPTY_CLASS = "empty"  # Metavision's mark for a frame that was reviewed and holds no object
+_KEYS = (*SPLITS, "path", "names", "nc", "sensor", "encoding", "class_map", "labels_in", "unlabelled")
+_ENCODING_KEYS = ("window_ms", "representation", "max_count", "full_scale", "size")
+_MAX_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class DataConfig:
+    """A data set as its YAML file describes it. docs/data.md lists the keys."""
+
+    file: Path
+    splits: dict[str, list[Path]]
+    names: dict[int, str]  # the model's classes, from 0
+    class_map: dict[int, int | None]  # id in the label files → the model's class, or None for no object
+    settings: Settings
+    labels_in: str | None
+    unlabelled_is_empty: bool
+
+    @classmethod
+    def load(cls, file: Path) -> DataConfig:
+        file = file / "data.yaml" if file.is_dir() else file
+        keys = read_yaml(file)
+        with blame(file):
+            keys = _lower_keys(keys)
+            _warn_of_unknown_keys(file, keys)
+            root = file.parent / _as_path(keys.get("path", "."))
+            splits = {name: [root / _as_path(each) for each in _as_list(keys[name])] for name in SPLITS if name in keys}
+            names, class_map = _classes(keys, root)
+            labels_in = _choice(keys, "labels_in", ("sensor", "tensor"))
+            is_empty = _choice(keys, "unlabelled", ("skip", "empty")) == "empty"
+            return cls(file, splits, names, class_map, _settings(keys), labels_in, is_empty)
+
+    def recordings(self, split: str) -> list[Path]:
+        if split not in self.splits:
+            raise InputError(f"{self.file} has no `{split}:` entry. Add one that names a folder of recordings.")
+        with blame(f"{self.file}, `{split}:`"):
+            places = [place for entry in self.splits[split] for place in _expand_list_file(entry)]
+            return list(dict.fromkeys(path for place in places for path in find_recordings(place)))
+
+
+class _Loader(yaml.SafeLoader):
+    """No setting is a boolean, so a class called `no` or `off` stays text."""
+
+
+_Loader.add_constructor("tag:yaml.org,2002:bool", lambda _, node: node.value)
+
+
+def read_yaml(file: Path) -> dict[Any, Any]:
+    require_file(file)
+    if file.stat().st_size > _MAX_BYTES:
+        raise InputError(f"{file} is over 1 MB, so it is no YAML file of settings.")
+    with blame(f"{file} is not valid YAML", yaml.YAMLError, OSError, RecursionError):
+        keys = yaml.load(file.read_bytes(), _Loader)
+    if not isinstance(keys, dict):
+        raise InputError(f"{file} must hold `key: value` lines, such as `train: train`.")
+    return keys
+
+
+def _lower_keys(keys: dict[Any, Any]) -> dict[str, Any]:
+    return {str(key).strip().lower(): value for key, value in keys.items() if value not in (None, "")}
+
+
+def _warn_of_unknown_keys(file: Path, keys: dict[str, Any]) -> None:
+    for key in keys.keys() - {*_KEYS, "channels"}:
+        if key in _ENCODING_KEYS:
+            raise InputError(f"`{key}:` belongs in the `encoding:` block. Indent it below a line `encoding:`.")
+        close = get_close_matches(key, _KEYS, n=1)
+        log.warning(f"{file}: `{key}:` is ignored." + (f" Did you mean `{close[0]}:`?" if close else ""))
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _as_path(value: Any) -> Path:
+    if not isinstance(value, str | int):
+        raise InputError("`path`, `train`, `val` and `test` take file or folder names.")
+    return Path(str(value).strip().replace("\\", "/")).expanduser()
+
+
+def _expand_list_file(entry: Path) -> list[Path]:
+    if entry.suffix.lower() != ".txt":
+        return [entry]
+    with blame(entry, OSError, UnicodeError):
+        return [entry.parent / _as_path(line) for line in entry.read_text("utf-8-sig").splitlines() if line.strip()]
+
+
+def _choice(keys: dict[str, Any], key: str, choices: tuple[str, ...]) -> str | None:
+    if key not in keys:
+        return None
+    require_known(f"`{key}:` value", value := str(keys[key]).lower(), choices)
+    return value
+
+
+def _names_by_id(keys: dict[str, Any], root: Path) -> dict[int, str]:
+    names, dictionary = keys.get("names"), root / "label_map_dictionary.json"
+    if names is None and dictionary.exists():
+        with blame(dictionary, ValueError):
+            names = json.loads(dictionary.read_bytes())
+    if names is None and isinstance(keys.get("nc"), int):
+        names = [f"class_{index}" for index in range(min(keys["nc"], 10_000))]
+    pairs = list(names.items() if isinstance(names, dict) else enumerate(names) if isinstance(names, list) else [])
+    if not pairs or not all(str(key).isdecimal() and isinstance(name, str | int) for key, name in pairs):
+        raise InputError("`names:` must list the classes, as in `names: [car, pedestrian]` or `names: {0: car}`.")
+    return dict(sorted((int(key), str(name)) for key, name in pairs))
+
+
+def _classes(keys: dict[str, Any], root: Path) -> tuple[dict[int, str], dict[int, int | None]]:
+    """Number the model's classes from 0. Ids may have gaps, and those with the same name merge."""
+    by_id = _names_by_id(keys, root)
+    objects = dict.fromkeys(name for name in by_id.values() if name.lower() != EMPTY_CLASS)
+    numbers = {name: number for number, name in enumerate(objects)}
+    class_map = {key: numbers.get(name) for key, name in by_id.items()}
+    given = keys.get("class_map", {})
+    if not isinstance(given, dict) or not all(str(key).isdecimal() for key in given):
+        raise InputError("`class_map:` takes label ids to names, as in `class_map: {3: car, 5: null}`.")
+    targets: dict[Any, int | None] = {None: None} | class_map | numbers
+    for key, target in given.items():
+        require_known("`class_map:` target", target, targets)
+        class_map[int(key)] = targets[target]
+    return dict(enumerate(objects)), class_map
+
+
+def _settings(keys: dict[str, Any]) -> Settings:
+    block = keys.get("encoding", {})
+    if not isinstance(block, dict):
+        raise InputError("`encoding:` must be a block of settings, as in `encoding: {window_ms: 50}`.")
+    block = _lower_keys(block)
+    for key in block:
+        require_known("`encoding:` key", key, _ENCODING_KEYS)
+    sensor = keys.get("sensor")
+    if sensor is not None and not (
+        isinstance(sensor, list) and len(sensor) == 2 and all(isinstance(side, int) and side > 0 for side in sensor)
+    ):
+        raise InputError("`sensor:` takes [width, height] in pixels, as in `sensor: [1280, 720]`.")
+
+    def number(key: str) -> float | None:
+        values = _as_list(block.get(key, []))
+        if not all(isinstance(value, int | float) and 0 < value < math.inf for value in values):
+            raise InputError(f"`{key}:` takes a number above 0, with no unit and a point for decimals.")
+        return max(values, default=None)
+
+    window_ms, size = number("window_ms"), number("size")
+    return Settings(
+        (sensor[0], sensor[1]) if sensor else None,
+        round(window_ms * 1000) if window_ms else None,
+        str(block["representation"]).lower() if "representation" in block else None,
+        number("max_count"),
+        number("full_scale"),
+        round(size) if size else None,
+    )

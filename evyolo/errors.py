@@ -1,0 +1,34 @@
+"""How evyolo tells its user that something is wrong."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from typing import Any
+
+log = logging.getLogger("evyolo")
+
+
+class InputError(ValueError):
+    """A mistake that the user can mend. The message names the file, the cause and the fix."""
+
+
+@contextmanager
+def blame(subject: object, *kinds: type[Exception]) -> Iterator[None]:
+    """Put `subject` in front of an InputError, or of a library's exception of the given kinds."""
+    caught = (InputError, *kinds)
+    try:
+        yield
+    except caught as error:
+        if isinstance(error, InputError) and str(error).startswith(str(subject)):
+            raise
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else error
+        raise InputError(f"{subject}: {cause}") from error
+
+
+def require_known(what: str, name: object, known: Any) -> None:
+    """Refuse a name that is not among `known`, with the nearest one as a hint."""
+    if name not in list(known):
+        close = get_close_matches(str(name), [str(each) for each in known], n=1)
+        hint = f"Did you mean {close[0]}?" if close else f"Choose from {', '.join(map(str, known))}."
+        raise InputError(f"unknown {what} {name!r}. {hint}")

@@ -1,0 +1,1 @@
+"""From frames to boxes, with no torch once a model is compiled."""

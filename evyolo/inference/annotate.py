@@ -1,0 +1,106 @@
+"""Writing a detector's results as videos and box files."""
+
+from __future__ import annotations
+
+import math
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tqdm import tqdm
+
+from evyolo import render
+from evyolo.errors import InputError
+from evyolo.inference.decode import Thresholds
+from evyolo.inference.detector import Detector
+from evyolo.io.files import require_writable
+from evyolo.io.labels import BOX_SUFFIXES, box_writer, labels_beside
+from evyolo.io.video import MAX_FRAMES_A_SECOND, VIDEO_SUFFIXES, video_writer
+from evyolo.sources import Frames
+
+
+@dataclass
+class Summary:
+    engine: str = ""
+    recordings: int = 0
+    frames: int = 0
+    detections: int = 0
+    recorded_seconds: float = 0.0
+    seconds: float = 0.0
+    outputs: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        written = ", ".join(self.outputs) if len(self.outputs) <= 2 else f"{len(self.outputs)} files"
+        return (
+            f"{self.detections} detections in {self.frames} frames ({self.recorded_seconds:.1f} s recorded), "
+            f"{self.frames / self.seconds:.0f} frames/s with {self.engine}; "
+            + (f"wrote {written}" if written else "add --video or --boxes to keep them")
+        )
+
+
+def annotate(
+    detector: Detector, recordings: list[Frames], thresholds: Thresholds, video: Path | None, boxes: Path | None
+) -> Summary:
+    sources = [each.path for each in recordings]
+    videos = output_paths(video, sources, VIDEO_SUFFIXES, ".mp4")
+    box_files = output_paths(boxes, sources, BOX_SUFFIXES, "_bbox.npy")
+    summary = Summary(detector.engine(recordings[0].encoding).description, len(recordings))
+    started = time.perf_counter()
+    with tqdm(total=sum(map(len, recordings)), unit=" frames", leave=False) as progress:
+        for frames, video_path, box_path in zip(recordings, videos, box_files, strict=True):
+            progress.set_description(frames.path.name)
+            _annotate_one(detector, frames, thresholds, video_path, box_path, summary, progress)
+    summary.seconds = time.perf_counter() - started
+    summary.outputs = [str(path) for path in (*videos, *box_files) if path]
+    return summary
+
+
+def _annotate_one(
+    detector: Detector,
+    frames: Frames,
+    thresholds: Thresholds,
+    video: Path | None,
+    box_file: Path | None,
+    summary: Summary,
+    progress: tqdm,
+) -> None:
+    encoding, names = frames.encoding, detector.card.names
+    shown_every = math.ceil(1e6 / MAX_FRAMES_A_SECOND / encoding.window_us)
+    with ExitStack() as stack:
+        write_picture = video and stack.enter_context(video_writer(video, encoding.window_us * shown_every))
+        write_boxes = box_file and stack.enter_context(box_writer(box_file, names))
+        for index, (frame, found) in enumerate(detector(frames, encoding, thresholds)):
+            if write_boxes:
+                write_boxes(found)
+            if write_picture and index % shown_every == 0:
+                write_picture(render.video_picture(frame.data, found.scaled(1 / encoding.scale), names, frame.t))
+            summary.frames += 1
+            summary.detections += len(found)
+            progress.update()
+    summary.recorded_seconds += len(frames) * encoding.window_us / 1e6
+
+
+def output_paths(target: Path | None, sources: list[Path], suffixes: tuple[str, ...], ending: str) -> list[Path | None]:
+    """One checked output a source: `target` itself, `target` with each source's name added, or files in that folder."""
+    if target is None:
+        return [None] * len(sources)
+    names = [source.stem for source in sources]
+    if len(set(names)) < len(names):
+        names = [f"{source.absolute().parent.name}_{source.stem}" for source in sources]
+    if target.is_dir() or not target.suffix:
+        paths = [target / f"{name}{ending}" for name in names]
+    elif target.suffix.lower() not in suffixes:
+        raise InputError(f"{target} must end in {' or '.join(suffixes)}, or be a folder.")
+    else:
+        paths = [target] if len(sources) == 1 else [target.with_stem(f"{target.stem}_{name}") for name in names]
+    if len(set(paths)) < len(paths):
+        raise InputError(f"{target}: several recordings have the same name and folder name. Run them one at a time.")
+    inputs = {path.resolve() for source in sources for path in (source, labels_beside(source))}
+    for path in paths:
+        if path.exists() and path.resolve() in inputs:
+            raise InputError(
+                f"{path} holds a recording or its labels, which evyolo never overwrites. Choose another name."
+            )
+    require_writable(paths[0].parent)
+    return list(paths)

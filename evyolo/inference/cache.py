@@ -1,0 +1,60 @@
+"""Compiled networks on disk, keyed by the checkpoint's content. A lost or damaged entry is made again."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from evyolo import __version__
+from evyolo.errors import InputError, log
+from evyolo.events import Size
+from evyolo.inference.card import ModelCard
+from evyolo.inference.engine import import_openvino
+from evyolo.io.files import atomic, cache_folder
+
+_KEPT_MODELS = 20
+
+
+class ModelCache:
+    def __init__(self, weights: Path) -> None:
+        with weights.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        self._folder = cache_folder() / "models" / f"{digest[:32]}-{__version__}"
+
+    def card(self, read: Callable[[], ModelCard]) -> ModelCard:
+        stored = self._entry("card", lambda: json.dumps(read().to_dict()).encode())
+        return ModelCard.from_dict(json.loads(stored))
+
+    def network(self, canvas: Size, convert: Callable[[], Any]) -> Any:
+        """The network in OpenVINO's form, for inputs of this size."""
+        openvino = import_openvino()
+
+        def serialise() -> bytes:
+            log.info("Compiling the model for this machine; later runs skip this.")
+            with TemporaryDirectory() as folder:
+                graph = Path(folder, "network.xml")
+                openvino.save_model(convert(), graph, compress_to_fp16=False)
+                return graph.read_bytes() + b"\0" + graph.with_suffix(".bin").read_bytes()
+
+        graph, _, weights = self._entry(f"{canvas[0]}x{canvas[1]}-{version('openvino')}", serialise).partition(b"\0")
+        return openvino.Core().read_model(graph, weights)
+
+    def _entry(self, name: str, make: Callable[[], bytes]) -> bytes:
+        path = self._folder / name
+        with suppress(OSError):
+            stored = path.read_bytes()
+            if stored[:32] == hashlib.sha256(stored[32:]).digest():
+                return stored[32:]
+        content = make()
+        # A cache that cannot be written costs only time.
+        with suppress(OSError, InputError):
+            with atomic(path) as partial:
+                partial.write_bytes(hashlib.sha256(content).digest() + content)
+            for old in sorted(self._folder.parent.iterdir(), key=lambda each: -each.stat().st_mtime)[_KEPT_MODELS:]:
+                shutil.rmtree(old)
+        return content

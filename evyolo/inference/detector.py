@@ -1,0 +1,46 @@
+"""Frames in, boxes out."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+
+import numpy as np
+
+from evyolo.boxes import Boxes
+from evyolo.encoding import Encoding, Frame, canvas_for, pad
+from evyolo.events import Size
+from evyolo.inference.card import ModelCard
+from evyolo.inference.decode import Thresholds, decode
+from evyolo.inference.engine import Engine
+
+
+class Detector:
+    """A trained network. `val`, `predict` and the video all take their boxes from here."""
+
+    def __init__(self, card: ModelCard, make_engine: Callable[[Size], Engine]) -> None:
+        self.card = card
+        self._engine_for = cache(make_engine)
+
+    def canvas(self, encoding: Encoding) -> Size:
+        return canvas_for(encoding.size, max(self.card.strides))
+
+    def engine(self, encoding: Encoding) -> Engine:
+        return self._engine_for(self.canvas(encoding))
+
+    def __call__(
+        self, frames: Iterable[Frame], encoding: Encoding, thresholds: Thresholds
+    ) -> Iterator[tuple[Frame, Boxes]]:
+        """Yield each frame with its boxes, in sensor pixels and at the window's end time."""
+        canvas = self.canvas(encoding)
+        waiting: deque[Frame] = deque()
+
+        def inputs() -> Iterator[np.ndarray]:
+            for frame in frames:
+                waiting.append(frame)
+                yield pad(frame.data, canvas)
+
+        for output in self.engine(encoding)(inputs()):
+            frame = waiting.popleft()
+            boxes = decode(output, canvas, self.card.strides, thresholds, frame.t)
+            boxes = boxes.scaled(encoding.scale).clipped(*encoding.sensor)
+            yield frame, boxes[boxes.has_area]

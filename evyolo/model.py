@@ -1,0 +1,210 @@
+"""The Python front door. Torch and ultralytics load only when a call needs them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tqdm import tqdm
+
+from evyolo.data.config import DataConfig
+from evyolo.data.index import index_split
+from evyolo.encoding import Encoding
+from evyolo.errors import InputError, log, require_known
+from evyolo.events import Size
+from evyolo.inference.annotate import Summary, annotate
+from evyolo.inference.cache import ModelCache
+from evyolo.inference.card import ModelCard
+from evyolo.inference.decode import Thresholds
+from evyolo.inference.detector import Detector
+from evyolo.inference.engine import Engine, OpenVinoEngine, has_openvino, may_have_cuda
+from evyolo.io import runs
+from evyolo.io.files import PathLike, require_writable
+from evyolo.sources import Frames, find_recordings
+
+if TYPE_CHECKING:
+    from evyolo.metrics import Scores
+    from evyolo.yolo.predictor import EventResults
+
+DEFAULT_MODEL = "yolo26n.yaml"
+Sources = PathLike | Sequence[PathLike]
+
+
+class EventYOLO:
+    """A detector for event cameras.
+
+    `model` is an architecture (yolo26n.yaml), a checkpoint (best.pt) or a run folder. `device` is as in
+    ultralytics; by default a GPU is used if there is one. On a CPU, `fast=False` runs float32 torch in place
+    of the compiled network.
+    """
+
+    def __init__(self, model: PathLike = DEFAULT_MODEL, *, device: str | int | None = None, fast: bool = True) -> None:
+        self.device, self.fast = device, fast
+        self._open(Path(model))
+
+    def _open(self, path: Path) -> None:
+        if path.is_dir():
+            path = path / "weights" / "best.pt"
+        if path.suffix.lower() not in (".pt", ".yaml", ".yml"):
+            if path.suffix:
+                raise InputError(f"{path} is no model. Give a .pt checkpoint or a .yaml architecture.")
+            path = path.with_suffix(".yaml")
+        if path.suffix.lower() == ".pt" and not path.is_file():
+            raise InputError(
+                f"{path} does not exist, and evyolo downloads nothing. Give the path of a checkpoint, "
+                f"or an architecture such as {DEFAULT_MODEL} to train from scratch."
+            )
+        self.path = path
+        for loaded in ("_cache", "_network", "_detector"):
+            self.__dict__.pop(loaded, None)
+
+    @property
+    def card(self) -> ModelCard:
+        return self._detector.card
+
+    @property
+    def names(self) -> dict[int, str]:
+        return self.card.names
+
+    @property
+    def encoding(self) -> Encoding:
+        return self.card.encoding
+
+    def train(
+        self, data: PathLike | None = None, *, out: PathLike | None = None, resume: bool = False, **options: Any
+    ) -> Scores:
+        """Train, become the best epoch's model, and return its validation scores. `options` go to ultralytics."""
+        config = None if data is None else DataConfig.load(Path(data))
+        options = options if self.device is None else {"device": self.device} | options
+        folder = None if out is None else Path(out)
+        if resume:
+            last = self._checkpoint_to_resume(folder)
+            from evyolo.yolo.training import resumed_run
+
+            trainer = resumed_run(last, config, options)
+        elif config is None:
+            raise InputError("Training needs a data set: give the path of its data.yaml.")
+        else:
+            folder = _new_run_folder(folder, options)
+            from evyolo.yolo.training import new_run
+
+            trainer = new_run(str(self.path), config, folder, options)
+        runs.remember(trainer.save_dir)
+        try:
+            trainer.train()
+        except KeyboardInterrupt:
+            log.warning(f"To go on: evyolo train {trainer.args.data} --out {trainer.save_dir} --resume")
+            raise
+        self.device = options.get("device")
+        self._open(trainer.best)
+        return self.val(trainer.args.data, split=trainer.args.split)
+
+    def _checkpoint_to_resume(self, out: Path | None) -> Path:
+        if out is not None:
+            return out / "weights" / "last.pt"
+        return self.path.with_name("last.pt") if self.path.suffix.lower() == ".pt" else runs.newest("last.pt")
+
+    def val(self, data: PathLike, *, split: str = "val", **thresholds: Any) -> Scores:
+        """COCO scores on a split's labelled frames, from the same boxes that `predict` gives."""
+        from evyolo.metrics import score
+
+        config, limits = DataConfig.load(Path(data)), _thresholds({"conf": 0.001} | thresholds)
+        _require_same_classes(config, self.names, self.path)
+        recordings = index_split(config, split, self.encoding)
+        labels, detections = [boxes for recording in recordings for _, boxes in recording], []
+        with tqdm(total=len(labels), desc=split, unit=" frames", leave=False) as progress:
+            for recording in recordings:
+                frames = recording.frames
+                for _, found in self._detector(map(frames.__getitem__, recording.labelled), frames.encoding, limits):
+                    detections.append(found)
+                    progress.update()
+                frames.close()
+        return score(labels, detections, self.names)
+
+    def predict(self, source: Sources, **thresholds: Any) -> Iterator[EventResults]:
+        """Stream one result a window, from files or folders. Takes conf, iou, max_det, classes and agnostic_nms."""
+        from evyolo.yolo.predictor import EventPredictor
+
+        return EventPredictor(self._detector, _thresholds(thresholds))(self._recordings(source), stream=True)
+
+    __call__ = predict
+
+    def annotate(
+        self, source: Sources, *, video: PathLike | None = None, boxes: PathLike | None = None, **thresholds: Any
+    ) -> Summary:
+        """Predict straight into a video, a box file (.npy or .csv), or both."""
+        video_path, box_path = (None if target is None else Path(target) for target in (video, boxes))
+        return annotate(self._detector, self._recordings(source), _thresholds(thresholds), video_path, box_path)
+
+    def _recordings(self, source: Sources) -> list[Frames]:
+        places = [source] if isinstance(source, str | os.PathLike) else source
+        paths = dict.fromkeys(path for place in places for path in find_recordings(Path(place)))
+        return [Frames(path, self.encoding) for path in paths]
+
+    @cached_property
+    def _cache(self) -> ModelCache:
+        if self.path.suffix.lower() != ".pt":
+            raise InputError(f"{self.path} is an architecture, with no weights. Train it, or name a trained best.pt.")
+        return ModelCache(self.path)
+
+    @cached_property
+    def _network(self) -> Any:
+        from evyolo.yolo.checkpoint import load_checkpoint
+
+        return load_checkpoint(self.path)[0]
+
+    @cached_property
+    def _detector(self) -> Detector:
+        def read_card() -> ModelCard:
+            from evyolo.yolo.checkpoint import card_of
+
+            return card_of(self._network, self.path)
+
+        return Detector(self._cache.card(read_card), self._make_engine)
+
+    def _make_engine(self, canvas: Size) -> Engine:
+        can_compile = self.fast and has_openvino()
+        if not (can_compile and (self.device == "cpu" or (self.device is None and not may_have_cuda()))):
+            from evyolo.yolo.engines import TorchEngine
+            from evyolo.yolo.hardware import choose_device
+
+            device = choose_device(self.device)
+            if device.type != "cpu" or not can_compile:
+                return TorchEngine(self._network, device)
+
+        def convert() -> Any:
+            from evyolo.yolo.engines import to_openvino
+
+            return to_openvino(self._network, self.encoding.channels, canvas)
+
+        return OpenVinoEngine(self._cache.network(canvas, convert))
+
+
+def _new_run_folder(out: Path | None, options: dict[str, Any]) -> Path:
+    if out is None:
+        parent, name = Path(options.get("project") or runs.RUNS), str(options.get("name") or "train")
+        out = parent / name if options.get("exist_ok") else runs.fresh_folder(parent, name)
+    if any(out.glob("weights/*.pt")) and not options.get("exist_ok"):
+        raise InputError(
+            f"{out} already holds a run. Add --resume, choose another --out, or replace it with exist_ok=True."
+        )
+    require_writable(out)
+    return out
+
+
+def _thresholds(given: dict[str, Any]) -> Thresholds:
+    for key in given:
+        require_known("option", key, [field.name for field in fields(Thresholds)])
+    return Thresholds(**given)
+
+
+def _require_same_classes(config: DataConfig, names: dict[int, str], model: Path) -> None:
+    if [name.lower() for name in config.names.values()] != [name.lower() for name in names.values()]:
+        raise InputError(
+            f"{config.file} names {list(config.names.values())}, but {model} detects {list(names.values())}. "
+            "Give `names:` as the model has them, and map the labels with `class_map:`."
+        )

@@ -1,0 +1,1 @@
+"""Events from pictures, and scenes to point the simulated camera at."""

@@ -1,0 +1,90 @@
+"""Model files: loaded without running their code, and adapted to event channels."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import torch
+from ultralytics.nn import tasks
+from ultralytics.nn.modules import Detect
+
+from evyolo.encoding import Encoding
+from evyolo.errors import InputError, blame
+from evyolo.inference.card import ModelCard
+from evyolo.io.files import require_file
+
+METADATA_KEY = "evyolo"  # in `model.yaml`, whose plain data survives averaging, saving and loading
+_FIRST_LAYER = "model.0.conv.weight"
+_PLAIN_ACTIVATION = re.compile(r"(torch\.)?nn\.[A-Z]\w*\((\w+=)?[\w.]*\)")
+
+
+def load_checkpoint(path: Path) -> tuple[tasks.DetectionModel, dict[str, Any]]:
+    """The network, in float32, and the rest of the checkpoint."""
+    require_file(path)
+    try:
+        # An absolute path is never taken for the name of something to download.
+        checkpoint, _ = tasks.torch_safe_load(str(path.absolute()), safe_only=True)
+    except Exception as error:
+        raise InputError(
+            f"{path} is cut short, is no ultralytics checkpoint, or holds Python objects that could run code "
+            f"({type(error.__cause__ or error).__name__}). Use a .pt file as training wrote it."
+        ) from error
+    network = checkpoint.get("ema") or checkpoint.get("model")
+    if not isinstance(network, tasks.DetectionModel) or type(network.model[-1]) is not Detect:
+        raise InputError(f"{path} is no YOLO box detector. Use a YOLOv8, YOLO11 or YOLO26 detection model.")
+    with blame(path):
+        require_plain_architecture(network.yaml)
+    return network.float().eval(), checkpoint
+
+
+def load_architecture(name: str) -> dict[str, Any]:
+    """A model YAML: the user's own file, or one that ultralytics ships."""
+    if "://" in name:
+        raise InputError(f"{name} is an address. Download the file, and give its path.")
+    try:
+        architecture = tasks.yaml_model_load(name)
+    except (FileNotFoundError, ValueError) as error:
+        raise InputError(f"{name} is no file and no ultralytics model. Try yolo26n.yaml or yolo11s.yaml.") from error
+    with blame(name):
+        require_plain_architecture(architecture)
+    return architecture
+
+
+def require_plain_architecture(architecture: dict[str, Any]) -> None:
+    """Ultralytics evaluates `activation`, and calls whatever a layer's name refers to."""
+    if not _PLAIN_ACTIVATION.fullmatch(str(architecture.get("activation") or "nn.SiLU()")):
+        raise InputError("`activation:` must be a torch.nn class, as in nn.ReLU().")
+    with blame(
+        "`backbone:` and `head:` must list layers as [from, repeats, module, args]", KeyError, TypeError, ValueError
+    ):
+        layers = [str(name) for _, _, name, _ in architecture["backbone"] + architecture["head"]]
+    for name in layers:
+        layer = getattr(torch.nn, name[3:], None) if name.startswith("nn.") else getattr(tasks, name, None)
+        if not (isinstance(layer, type) and issubclass(layer, torch.nn.Module)) or issubclass(layer, tasks.BaseModel):
+            raise InputError(f"{name} is no network layer.")
+    if layers[-1:] != ["Detect"]:
+        raise InputError("its last layer is not Detect. Use a YOLOv8, YOLO11 or YOLO26 detection model.")
+
+
+def card_of(network: tasks.DetectionModel, path: Path) -> ModelCard:
+    if METADATA_KEY not in network.yaml:
+        raise InputError(
+            f"{path} was not trained by evyolo, so it does not say which frames it expects. "
+            f"Use it as starting weights: evyolo train data.yaml --model {path}"
+        )
+    with blame(path, KeyError, TypeError):
+        encoding = Encoding.from_dict(network.yaml[METADATA_KEY]["encoding"])
+    strides = tuple(int(stride) for stride in network.stride)
+    return ModelCard(Path(network.yaml.get("yaml_file", "custom")).stem, dict(network.names), encoding, strides)
+
+
+def adapt_first_layer(network: tasks.DetectionModel, source: tasks.DetectionModel) -> None:
+    """Give every event channel an equal share of the source's grey filter, where the channel counts differ.
+
+    Ultralytics would give OFF the red filter and ON the green one, and leave channels past three random.
+    """
+    weight, trained = network.state_dict().get(_FIRST_LAYER), source.state_dict().get(_FIRST_LAYER)
+    if weight is None or trained is None or weight.shape[1] == trained.shape[1]:
+        return
+    if weight[:, 0].shape == trained[:, 0].shape:
+        weight.copy_(trained.sum(dim=1, keepdim=True) / weight.shape[1])

@@ -1,0 +1,99 @@
+"""Labelled event frames as an ultralytics data set."""
+
+from collections import deque
+from typing import Any
+
+import numpy as np
+import psutil
+import torch
+from ultralytics.data.dataset import YOLODataset
+from ultralytics.utils import TQDM
+from ultralytics.utils.ops import xywhn2xyxy, xyxy2xywhn
+
+from evyolo.data.index import LabelledRecording
+from evyolo.encoding import canvas_for, pad
+from evyolo.sources import Frames
+from evyolo.yolo.augment import Augment
+
+_CACHE_SHARE_OF_FREE_MEMORY = 0.25
+_MAX_OPEN_FILES = 128
+
+
+class EventDataset(YOLODataset):
+    """A sample is one frame, as uint8 (C, H, W), padded with zeros to the network's stride."""
+
+    def __init__(
+        self, recordings: list[LabelledRecording], hyp: Any, data: dict[str, Any], stride: int, augment: Augment | None
+    ) -> None:
+        self.recordings, self.augmentation = recordings, augment
+        sizes = np.array([each.frames.encoding.size for each in recordings])
+        width, height = sizes.max(axis=0).tolist()
+        self.canvas = canvas_for((width, height), stride)
+        self._frames: list[np.ndarray] = []
+        self._open: deque[Frames] = deque()
+        super().__init__(
+            img_path="",
+            data=data,
+            hyp=hyp,
+            stride=stride,
+            augment=augment is not None,
+            classes=hyp.classes,
+            fraction=hyp.fraction if augment else 1.0,
+        )
+        needed = len(self) * data["channels"] * width * height
+        if hyp.cache and needed < _CACHE_SHARE_OF_FREE_MEMORY * psutil.virtual_memory().available:
+            self._frames = [self._read(index) for index in TQDM(range(len(self)), desc="Reading frames", leave=False)]
+
+    def get_img_files(self, img_path: str) -> list[str]:
+        return []  # `get_labels` names the frames
+
+    def get_labels(self) -> list[dict[str, Any]]:
+        """Turn top-left boxes in sensor pixels into centre boxes, normalised by the frame's size."""
+        labels = []
+        for recording in self.recordings:
+            frames = recording.frames
+            width, height = frames.encoding.size
+            for index, boxes in recording:
+                labels.append(
+                    {
+                        "im_file": f"{frames.path}#{index}",
+                        "frame": (frames, index),
+                        "cls": boxes.class_id.astype(np.float32)[:, None],
+                        "bboxes": xyxy2xywhn(boxes.xyxy / frames.encoding.scale, width, height),
+                        "segments": (),
+                    }
+                )
+        count = self.fraction if isinstance(self.fraction, int) else max(1, round(len(labels) * self.fraction))
+        if count < len(labels):
+            labels = [labels[index] for index in np.linspace(0, len(labels) - 1, count).astype(int)]
+        self.im_files = [label["im_file"] for label in labels]
+        return labels
+
+    def build_transforms(self, hyp: Any) -> None:
+        """None of ultralytics' transforms apply: they assume RGB, and fill with grey."""
+
+    def __getitem__(self, index: int) -> dict[str, Any]:
+        label = self.labels[index]
+        data = self._frames[index] if self._frames else self._read(index)
+        height, width = data.shape[1:]
+        corners, classes = xywhn2xyxy(label["bboxes"], width, height), label["cls"]
+        if self.augmentation:
+            data, corners, shown = self.augmentation(data, corners, self.canvas)
+            corners, classes = corners[shown], classes[shown]
+        return {
+            "img": torch.from_numpy(pad(data, self.canvas)),
+            "cls": torch.from_numpy(classes),
+            "bboxes": torch.from_numpy(xyxy2xywhn(corners.astype(np.float32), *self.canvas)),
+            "batch_idx": torch.zeros(len(classes)),
+            "im_file": label["im_file"],
+            "ori_shape": (height, width),
+            "ratio_pad": ((1.0, 1.0), (0, 0)),
+        }
+
+    def _read(self, index: int) -> np.ndarray:
+        frames, position = self.labels[index]["frame"]
+        if frames not in self._open:
+            self._open.append(frames)
+            if len(self._open) > _MAX_OPEN_FILES:
+                self._open.popleft().close()
+        return frames[position].data

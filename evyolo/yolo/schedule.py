@@ -1,0 +1,26 @@
+"""Training defaults that follow the size of the data set."""
+
+import math
+from typing import Any
+
+_STEPS_AN_EPOCH = 60
+_WARMUP_STEPS = (60, 1000)
+
+
+def default_schedule(frames: int, on_gpu: bool, given: dict[str, Any]) -> dict[str, Any]:
+    """Ultralytics' defaults suit 100,000 pictures. On 500 frames they step the optimiser 8 times an epoch."""
+    largest = 64 if on_gpu else 16
+    batch = given.get("batch") or min(max(2 ** int(math.log2(max(frames / _STEPS_AN_EPOCH, 1))), 8), largest)
+    epochs = given.get("epochs") or min(max(round(50 * (500 / frames) ** 0.25), 10), 100)
+    steps = math.ceil(frames / batch)
+    warmup_steps = min(max(steps * epochs / 30, _WARMUP_STEPS[0]), _WARMUP_STEPS[1], steps * epochs / 4)
+    return {
+        "batch": batch,
+        "nbs": batch,
+        "epochs": epochs,
+        "warmup_epochs": warmup_steps / steps,
+        "warmup_bias_lr": 0.0,
+        "optimizer": "AdamW",
+        "lr0": 0.01 if str(given.get("optimizer")).lower().endswith("sgd") else 0.002,
+        "momentum": 0.9,
+    }

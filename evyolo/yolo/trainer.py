@@ -1,0 +1,133 @@
+"""Ultralytics' training loop, fed with event frames."""
+
+import os
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from ultralytics.models.yolo.detect import DetectionTrainer
+from ultralytics.nn.tasks import DetectionModel
+from ultralytics.utils.torch_utils import strip_optimizer, unwrap_model
+
+from evyolo.data.index import LabelledRecording
+from evyolo.encoding import Encoding
+from evyolo.io.files import atomic
+from evyolo.yolo import hardware
+from evyolo.yolo.augment import Augment
+from evyolo.yolo.checkpoint import METADATA_KEY, adapt_first_layer, load_checkpoint
+from evyolo.yolo.dataset import EventDataset
+from evyolo.yolo.previews import save_preview
+from evyolo.yolo.private import Private
+from evyolo.yolo.validator import EventValidator
+
+_AVERAGED_SHARE_OF_RUN = float(os.environ.get("XEMA", 0.03))
+
+
+class EventTrainer(Private, DetectionTrainer):
+    """Trains a stock DetectionModel, whose `yaml` also carries the encoding."""
+
+    last: Path
+    best: Path
+
+    def __init__(
+        self,
+        overrides: dict[str, Any],
+        splits: dict[str, list[LabelledRecording]],
+        names: dict[int, str],
+        encoding: Encoding,
+        augment: Augment,
+        start: dict[str, Any] | DetectionModel,
+        mixed_precision: bool,
+    ) -> None:
+        """`start` is an architecture, or a network whose weights to start from."""
+        self.splits, self.names, self.encoding, self.augment, self.start = splits, names, encoding, augment, start
+        super().__init__(overrides=overrides)
+        self.in_bfloat16 = mixed_precision and hardware.has_bfloat16(self.device)
+        hardware.use_every_core()
+        if self.device.type == "cpu":
+            hardware.keep_freed_memory()
+
+    def get_dataset(self) -> dict[str, Any]:
+        # Ultralytics' own reader would download a font, and run a `download:` key.
+        splits = {name: name for name in self.splits}
+        return {**splits, "names": self.names, "nc": len(self.names), "channels": self.encoding.channels}
+
+    def build_dataset(self, img_path: str, mode: str = "train", batch: int | None = None) -> EventDataset:
+        stride = int(unwrap_model(self.model).stride.max())
+        augment = self.augment if mode == "train" else None
+        return EventDataset(self.splits[img_path], self.args, self.data, stride, augment)
+
+    def setup_model(self) -> dict[str, Any] | None:
+        weights = None if isinstance(self.start, dict) else self.start
+        architecture = self.start if weights is None else weights.yaml
+        metadata = {"encoding": self.encoding.to_dict(), "augment": asdict(self.augment), "bfloat16": self.in_bfloat16}
+        self.model = self.get_model({**architecture, METADATA_KEY: metadata}, weights, verbose=False)
+        if weights is not None:
+            adapt_first_layer(self.model, weights)
+        if self.device.type == "cpu":
+            self.model.to(memory_format=torch.channels_last)
+        return load_checkpoint(Path(self.args.resume))[1] if self.resume else None
+
+    def get_validator(self) -> EventValidator:
+        return EventValidator(self.test_loader, self.save_dir, dict(vars(self.args)), self.callbacks)
+
+    def build_optimizer(self, *args: Any, **kwargs: Any) -> torch.optim.Optimizer:
+        optimizer = super().build_optimizer(*args, **kwargs)
+        if isinstance(optimizer, torch.optim.AdamW) and self.device.type == "cpu":
+            return torch.optim.AdamW([group | {"fused": True} for group in optimizer.param_groups], fused=True)
+        return optimizer
+
+    def _setup_train(self) -> None:
+        super()._setup_train()
+        # Ultralytics' weight average takes thousands of steps to start, which a short run never has.
+        horizon = max(1.0, _AVERAGED_SHARE_OF_RUN * self.epochs * len(self.train_loader) / self.accumulate)
+        self.ema.decay = partial(_average_decay, horizon)
+        if self.in_bfloat16:
+            # Added after the average was copied, so that no checkpoint holds the hook.
+            unwrap_model(self.model).register_forward_pre_hook(hardware.forward_in_bfloat16)
+        if not self.resume and self.args.save:
+            self.epoch = -1
+            self.save_model()
+
+    def resume_training(self, ckpt: dict[str, Any] | None) -> None:
+        # A run that was stopped in its first epoch starts again from its first weights.
+        if ckpt is not None and ckpt["epoch"] >= 0:
+            super().resume_training(ckpt)
+
+    def preprocess_batch(self, batch: dict[str, Any]) -> dict[str, Any]:
+        batch["img"] = batch["img"].contiguous(memory_format=torch.channels_last)
+        return super().preprocess_batch(batch)
+
+    def save_model(self) -> bool:
+        """Ultralytics writes in place, so an interrupt would cut the only checkpoint short."""
+        last, best = self.last, self.best
+        try:
+            with atomic(last) as self.last, atomic(best) as self.best:
+                saved = super().save_model()
+                if self.epoch < 0:
+                    self.best.unlink(missing_ok=True)
+        finally:
+            self.last, self.best = last, best
+        return saved
+
+    def final_eval(self) -> None:
+        """Draw the best epoch's curves, and drop the optimiser from the checkpoints."""
+        if not self.best.exists():
+            self.best_fitness = self.fitness
+            self.save_model()
+        if self.args.plots:
+            self.ema.ema.load_state_dict(load_checkpoint(self.best)[0].state_dict())
+            self.validator.args.plots = self.stopper.possible_stop = True
+            self.validator(self)
+        for path in (self.best, self.last):
+            with atomic(path) as stripped:
+                strip_optimizer(path, str(stripped))
+
+    def plot_training_samples(self, batch: dict[str, Any], ni: int) -> None:
+        save_preview(self.save_dir / f"train_batch{ni}.jpg", batch, self.names)
+
+
+def _average_decay(horizon: float, step: int) -> float:
+    return 1 - 1 / max(1.0, min(horizon, step / 10))
