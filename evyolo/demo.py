@@ -18,8 +18,8 @@ from evyolo.simulate.camera import Camera
 from evyolo.simulate.scene import OUTLINES, Scene
 
 ENCODING = Encoding(sensor=(192, 128))
-_EPOCHS = 14
-_SCENES = {"train": (80, 300_000), "val": (10, 300_000), "test": (1, 8_000_000)}  # how many, and how long in µs
+_EPOCHS = 16
+_SCENES = {"train": (250, 100_000), "val": (30, 100_000), "test": (1, 8_000_000)}  # how many, and how long in µs
 
 
 def run_demo(out: Path | None) -> str:
@@ -33,7 +33,7 @@ def run_demo(out: Path | None) -> str:
     model = EventYOLO()
     scores = model.train(data, out=out, epochs=_EPOCHS)
     log.info("3/3 Detecting in a scene that it has not seen")
-    summary = model.annotate(out / "data" / "test", video=out / "demo.mp4", conf=0.4)
+    summary = model.annotate(out / "data" / "test", video=out / "demo.mp4", conf=0.5, iou=0.45)
     return f"{scores}\n{summary}"
 
 
@@ -43,7 +43,7 @@ def simulate_data_set(folder: Path, scenes: dict[str, tuple[int, int]]) -> Path:
     for split, (count, duration_us) in scenes.items():
         for number in range(count):
             seed += 1
-            _record(folder / split / f"scene{number:02d}.h5", seed, duration_us)
+            _record(folder / split / f"scene{number:03d}.h5", seed, duration_us)
     description = {split: split for split in scenes} | {"names": list(OUTLINES)}
     (folder / "data.yaml").write_text(yaml.safe_dump(description, sort_keys=False))
     return folder / "data.yaml"

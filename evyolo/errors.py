@@ -16,7 +16,7 @@ class InputError(ValueError):
 @contextmanager
 def blame(subject: object, *kinds: type[Exception]) -> Iterator[None]:
     """Put `subject` in front of an InputError, or of a library's exception of the given kinds."""
-    caught = (InputError, *kinds)
+    caught: tuple[type[Exception], ...] = (InputError, *kinds)
     try:
         yield
     except caught as error:
@@ -24,6 +24,17 @@ def blame(subject: object, *kinds: type[Exception]) -> Iterator[None]:
             raise
         cause = error.strerror if isinstance(error, OSError) and error.strerror else error
         raise InputError(f"{subject}: {cause}") from error
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Hold back a library's chatter, but not its warnings."""
+    before = logging.root.manager.disable
+    logging.disable(max(before, logging.INFO))
+    try:
+        yield
+    finally:
+        logging.disable(before)
 
 
 def require_known(what: str, name: object, known: Any) -> None:

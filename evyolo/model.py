@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from evyolo.metrics import Scores
     from evyolo.yolo.predictor import EventResults
 
-DEFAULT_MODEL = "yolo26n.yaml"
+DEFAULT_MODEL = "yolo11n.yaml"
 Sources = PathLike | Sequence[PathLike]
 
 
@@ -116,7 +116,7 @@ class EventYOLO:
         _require_same_classes(config, self.names, self.path)
         recordings = index_split(config, split, self.encoding)
         labels, detections = [boxes for recording in recordings for _, boxes in recording], []
-        with tqdm(total=len(labels), desc=split, unit=" frames", leave=False) as progress:
+        with tqdm(total=len(labels), desc=split, unit=" frames", leave=False, delay=2) as progress:
             for recording in recordings:
                 frames = recording.frames
                 for _, found in self._detector(map(frames.__getitem__, recording.labelled), frames.encoding, limits):

@@ -50,7 +50,7 @@ def captions(boxes: Boxes, names: Mapping[int, str], confidence: bool = True) ->
 
 def draw_boxes(picture: np.ndarray, boxes: Boxes, texts: Sequence[str], line_width: int | None = None) -> None:
     """Draw in place, with the first box on top. The boxes are in the picture's pixels."""
-    line_width = line_width or max(1, round(max(picture.shape) / 400))
+    line_width = line_width or max(1, round(max(picture.shape) / 350))
     rows = zip(boxes.xyxy.round().astype(int).tolist(), boxes.class_id.tolist(), texts, strict=True)
     for (left, top, right, bottom), class_id, text in reversed(list(rows)):
         colour = _CLASS_COLOURS[class_id % len(_CLASS_COLOURS)]

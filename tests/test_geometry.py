@@ -90,5 +90,5 @@ def test_a_scenes_box_is_the_extent_of_its_shape(seed):
 
 def test_simulated_scenes_form_a_data_set(cli, tmp_path):
     simulate_data_set(tmp_path, {"train": (1, 200_000)})
-    assert cli("info", "train/scene00.h5", "--json").json()["frames"] == 4
-    assert cli("info", "train/scene00_bbox.npy", "--json").json()["boxes_by_class"] == {"0": 4, "1": 4, "2": 4}
+    assert cli("info", "train/scene000.h5", "--json").json()["frames"] == 4
+    assert cli("info", "train/scene000_bbox.npy", "--json").json()["boxes_by_class"] == {"0": 4, "1": 4, "2": 4}

@@ -31,7 +31,7 @@ class Scene:
         heading = random.uniform(0.1, 0.4, count) * np.pi
         speed = random.uniform(0.25, 0.5, count) * min(size)
         self._velocity = np.stack([np.cos(heading), np.sin(heading)], axis=1) * speed[:, None]
-        self._spin = random.uniform(-1, 1, count)
+        self._angle, self._spin = random.uniform(0, 2 * np.pi, count), random.uniform(-1, 1, count)
         self._grey = np.where(
             random.random(count) < 0.5, random.uniform(20, 50, count), random.uniform(190, 250, count)
         )
@@ -42,8 +42,9 @@ class Scene:
         seconds, shapes = t_us / 1e6, list(OUTLINES.values())
         travelled = (self._start + self._velocity * seconds) % (2 * self._room)
         centres = self._room - abs(travelled - self._room) + self._radius[:, None]
-        for class_id, centre, radius, spin in zip(self.class_ids, centres, self._radius, self._spin, strict=True):
-            cos, sin = np.cos(spin * seconds), np.sin(spin * seconds)
+        angles = self._angle + self._spin * seconds
+        for class_id, centre, radius, angle in zip(self.class_ids, centres, self._radius, angles, strict=True):
+            cos, sin = np.cos(angle), np.sin(angle)
             yield shapes[class_id] @ np.array([[cos, sin], [-sin, cos]]) * radius + centre
 
     def picture(self, t_us: int) -> np.ndarray:

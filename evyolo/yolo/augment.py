@@ -23,7 +23,7 @@ class Augment:
     translate: float = 0.1
     degrees: float = 0.0
     polarity_swap: float = 0.0  # probability; a dark object on a light ground becomes a light one on a dark ground
-    gain: float = 1.0  # values are multiplied by a factor from 1/gain to gain, as speed and contrast would
+    gain: float = 2.0  # values are multiplied by a factor from 1/gain to gain, as speed and contrast would
 
     def __call__(
         self, data: np.ndarray, corners: np.ndarray, canvas: Size

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import psutil
 import torch
+from tqdm import tqdm
 from ultralytics.data.dataset import YOLODataset
-from ultralytics.utils import TQDM
 from ultralytics.utils.ops import xywhn2xyxy, xyxy2xywhn
 
 from evyolo.data.index import LabelledRecording
@@ -42,7 +42,7 @@ class EventDataset(YOLODataset):
         )
         needed = len(self) * data["channels"] * width * height
         if hyp.cache and needed < _CACHE_SHARE_OF_FREE_MEMORY * psutil.virtual_memory().available:
-            self._frames = [self._read(index) for index in TQDM(range(len(self)), desc="Reading frames", leave=False)]
+            self._frames = [self._read(index) for index in tqdm(range(len(self)), "Reading", leave=False, delay=1)]
 
     def get_img_files(self, img_path: str) -> list[str]:
         return []  # `get_labels` names the frames

@@ -1,6 +1,5 @@
 """Ultralytics' training loop, fed with event frames."""
 
-import os
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -13,6 +12,7 @@ from ultralytics.utils.torch_utils import strip_optimizer, unwrap_model
 
 from evyolo.data.index import LabelledRecording
 from evyolo.encoding import Encoding
+from evyolo.errors import log, quietly
 from evyolo.io.files import atomic
 from evyolo.yolo import hardware
 from evyolo.yolo.augment import Augment
@@ -22,7 +22,7 @@ from evyolo.yolo.previews import save_preview
 from evyolo.yolo.private import Private
 from evyolo.yolo.validator import EventValidator
 
-_AVERAGED_SHARE_OF_RUN = float(os.environ.get("XEMA", 0.03))
+_AVERAGED_SHARE_OF_RUN = 0.03
 
 
 class EventTrainer(Private, DetectionTrainer):
@@ -43,7 +43,8 @@ class EventTrainer(Private, DetectionTrainer):
     ) -> None:
         """`start` is an architecture, or a network whose weights to start from."""
         self.splits, self.names, self.encoding, self.augment, self.start = splits, names, encoding, augment, start
-        super().__init__(overrides=overrides)
+        with quietly():
+            super().__init__(overrides=overrides)
         self.in_bfloat16 = mixed_precision and hardware.has_bfloat16(self.device)
         hardware.use_every_core()
         if self.device.type == "cpu":
@@ -63,9 +64,12 @@ class EventTrainer(Private, DetectionTrainer):
         weights = None if isinstance(self.start, dict) else self.start
         architecture = self.start if weights is None else weights.yaml
         metadata = {"encoding": self.encoding.to_dict(), "augment": asdict(self.augment), "bfloat16": self.in_bfloat16}
-        self.model = self.get_model({**architecture, METADATA_KEY: metadata}, weights, verbose=False)
+        with quietly():
+            self.model = self.get_model({**architecture, METADATA_KEY: metadata}, weights, verbose=False)
         if weights is not None:
             adapt_first_layer(self.model, weights)
+        precision = "bfloat16" if self.in_bfloat16 else "float32"
+        log.info(f"Training {self.args.model} on {self.device} in {precision}, {self.batch_size} frames a batch")
         if self.device.type == "cpu":
             self.model.to(memory_format=torch.channels_last)
         return load_checkpoint(Path(self.args.resume))[1] if self.resume else None
@@ -122,7 +126,7 @@ class EventTrainer(Private, DetectionTrainer):
             self.validator.args.plots = self.stopper.possible_stop = True
             self.validator(self)
         for path in (self.best, self.last):
-            with atomic(path) as stripped:
+            with atomic(path) as stripped, quietly():
                 strip_optimizer(path, str(stripped))
 
     def plot_training_samples(self, batch: dict[str, Any], ni: int) -> None:
