@@ -9,10 +9,10 @@ if TYPE_CHECKING:
     from evyolo.errors import InputError
     from evyolo.events import Events
     from evyolo.model import EventYOLO
-    from evyolo.sources import frames
+    from evyolo.sources import frames, open_recording, read
 
 __version__ = "0.1.0"
-__all__ = ["Boxes", "Encoding", "EventYOLO", "Events", "InputError", "frames"]
+__all__ = ["Boxes", "Encoding", "EventYOLO", "Events", "InputError", "frames", "open_recording", "read"]
 
 _HOMES = {
     "Boxes": "boxes",
@@ -21,6 +21,8 @@ _HOMES = {
     "Events": "events",
     "InputError": "errors",
     "frames": "sources",
+    "open_recording": "sources",
+    "read": "sources",
 }
 
 

@@ -85,16 +85,39 @@ def _val(options: argparse.Namespace) -> Report:
 
 def _predict(options: argparse.Namespace) -> Report:
     model = _trained_model(options)
-    settings = {"video": options.video, "boxes": options.boxes, "conf": options.conf} | options.settings
+    settings = (
+        {"video": options.video, "boxes": options.boxes, "conf": options.conf} | _reading(options) | options.settings
+    )
     summary = model.annotate(options.sources, **settings)
     return str(summary), vars(summary) | {"model": str(model.path)}
 
 
 def _info(options: argparse.Namespace) -> Report:
     from evyolo.info import as_text, describe
+    from evyolo.sources.settings import read_options
 
-    facts = describe(options.file)
+    facts = describe(options.file, read_options(_reading(options)))
     return as_text(facts), facts
+
+
+def _convert(options: argparse.Namespace) -> Report:
+    from evyolo.convert import convert
+
+    encoding = _trained_model(options).encoding if options.model else None
+    written = convert(options.source, options.target, options.to, encoding, **_reading(options) | options.settings)
+    return f"wrote {written[0]}" if len(written) == 1 else f"wrote {len(written)} files in {options.target}", {}
+
+
+def _simulate(options: argparse.Namespace) -> Report:
+    from evyolo.convert import simulate
+    from evyolo.simulate.camera import Camera
+
+    camera = Camera(options.threshold, noise_hz=options.noise_hz, seed=options.seed)
+    return f"wrote {simulate(options.video, options.target, camera, options.size)} events to {options.target}", {}
+
+
+def _reading(options: argparse.Namespace) -> dict[str, Any]:
+    return {"sensor": options.sensor, "columns": options.columns, "time_unit": options.time_unit}
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -128,9 +151,29 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("--boxes", type=Path, metavar="OUT", help="an .npy or .csv file, or a folder")
     predict.add_argument("--conf", type=float, default=0.25, metavar="C", help="least confidence; default: 0.25")
 
-    info = command("info", _info, "describe a tensor file, label file or model")
+    info = command("info", _info, "describe a recording, tensor file, label file or model")
     info.add_argument("file", type=Path)
 
+    encoding_pairs = "the keys of data.yaml's encoding block, such as window_ms=10 representation=voxel_grid size=320"
+    convert = command("convert", _convert, "turn events into tensors, other events or a video", encoding_pairs)
+    convert.add_argument("source", type=Path, metavar="IN", help="a recording, or a folder of them")
+    convert.add_argument("target", type=Path, metavar="OUT", help=".h5 (tensors); .hdf5, .dat, .npz (events); .mp4")
+    convert.add_argument("--to", metavar="SUFFIX", help="the format, where OUT is a folder; default: h5")
+    convert.add_argument("--model", metavar="W", help="use this model's encoding")
+
+    simulate = command("simulate", _simulate, "turn an ordinary video into events")
+    simulate.add_argument("video", type=Path, metavar="VIDEO")
+    simulate.add_argument("target", type=Path, metavar="OUT", help="an .hdf5, .dat or .npz file")
+    simulate.add_argument("--threshold", type=float, default=0.2, metavar="C", help="of log intensity; default: 0.2")
+    simulate.add_argument("--noise-hz", type=float, default=0.1, metavar="F", help="at each pixel; default: 0.1")
+    simulate.add_argument("--size", type=int, metavar="N", help="shrink the long side to N pixels")
+    simulate.add_argument("--seed", type=int, default=0)
+
+    for sub in (predict, info, convert):
+        unsaid = sub.add_argument_group("for files that do not say it themselves")
+        unsaid.add_argument("--sensor", metavar="WxH", help="such as 640x480")
+        unsaid.add_argument("--columns", metavar="ORDER", help="such as x,y,t,p")
+        unsaid.add_argument("--time-unit", metavar="U", help="s, ms, us or ns")
     for sub in (val, predict):
         sub.add_argument("--model", metavar="W", help="a checkpoint or run folder; default: the newest run")
     for sub in (val, predict, info):

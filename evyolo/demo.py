@@ -5,7 +5,7 @@ from pathlib import Path
 import yaml
 
 from evyolo.boxes import Boxes
-from evyolo.encoding import Encoding, Frame, quantise
+from evyolo.encoding import Encoding
 from evyolo.errors import InputError, log
 from evyolo.events import Events
 from evyolo.io import runs
@@ -13,9 +13,9 @@ from evyolo.io.files import require_writable
 from evyolo.io.labels import labels_beside, write_boxes
 from evyolo.io.tensors import write_tensors
 from evyolo.model import EventYOLO
-from evyolo.representations import histogram
 from evyolo.simulate.camera import Camera
 from evyolo.simulate.scene import OUTLINES, Scene
+from evyolo.sources import frames
 
 ENCODING = Encoding(sensor=(192, 128))
 _EPOCHS = 16
@@ -52,11 +52,6 @@ def simulate_data_set(folder: Path, scenes: dict[str, tuple[int, int]]) -> Path:
 def _record(path: Path, seed: int, duration_us: int) -> None:
     scene = Scene(ENCODING.sensor, [(seed + index) % len(OUTLINES) for index in range(3)], seed)
     events = Events.concatenate(list(Camera(seed=seed).watch(scene.pictures(duration_us))))
-    window = ENCODING.window_us
-    ends = range(window, duration_us + 1, window)
-    frames = (
-        Frame(t, quantise(histogram(events.between(t - window, t)).astype("f4"), ENCODING.max_count), t - window)
-        for t in ends
-    )
-    write_tensors(path, frames, ENCODING)
+    write_tensors(path, frames(events, encoding=ENCODING), ENCODING)
+    ends = range(ENCODING.window_us, duration_us + 1, ENCODING.window_us)
     write_boxes(labels_beside(path), Boxes.concatenate([scene.boxes(t) for t in ends]))

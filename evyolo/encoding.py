@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 import math
-from dataclasses import asdict, dataclass, fields, replace
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
-import cv2
 import numpy as np
 
 from evyolo.errors import InputError, require_known
-from evyolo.events import Size
-from evyolo.representations import REPRESENTATIONS
+from evyolo.events import Events, Size, require_sensor_within_limit
+from evyolo.filters import Filters
+from evyolo.planes import average_blocks
+from evyolo.representations import REPRESENTATIONS, Grid
+from evyolo.windows import Window
 
 SCHEMA = 1
-DEFAULT_LONG_SIDE = 640
-MAX_SIDE = 8192
 MAX_CHANNELS = 256
+MAX_FRAME_BYTES = 1 << 28
+MAX_SATURATION = 65_535
 UNKNOWN = "tensor"  # the representation of a tensor file that does not say how it was made
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """One encoded window, which holds the events with start_us <= time < t."""
+    """One encoded window, which holds events with start_us <= time < t."""
 
     t: int
     data: np.ndarray  # uint8 (C, H, W); 0 means no events
@@ -31,23 +34,36 @@ class Frame:
 
 @dataclass(frozen=True)
 class Encoding:
-    """Plain data, stored in every model. docs/data.md describes each setting."""
+    """Plain data, stored in every model. docs/encodings.md describes each setting."""
 
     representation: str = "histogram"
     channels: int = 2
-    window_us: int = 50_000
+    window_us: int = 50_000  # one of these three is above 0
+    window_events: int = 0
+    parts: int = 0
+    step: int = 0  # in the window's unit; 0 for a whole window
     max_count: float = 5.0  # events a sensor pixel that reach 255
-    sensor: Size = (0, 0)
+    filters: Filters = field(default_factory=Filters)
+    sensor: Size = (1, 1)
     downscale: int = 1  # the side, in sensor pixels, of a cell whose events are summed
     pool: int = 1  # the side, in cells, of a block that is then averaged
-    signed: bool = False  # an unknown tensor has negative values, so each of its channels becomes two
+    signed: bool = False  # values have a sign, so each channel of a tensor file becomes two
     full_scale: float = 0.0  # an unknown tensor's value that reaches 255; 0 for 1.0 in floats and 255 in bytes
 
     def __post_init__(self) -> None:
         require_known("representation", self.representation, [*REPRESENTATIONS, UNKNOWN])
+        require_sensor_within_limit(self.sensor)
+        window = [self.window_us, self.window_events, self.parts]
+        if sorted(window)[:2] != [0, 0] or not 0 <= self.step <= max(window[:2]) or not any(window):
+            raise InputError(
+                "a window needs one of window_ms, window_events and parts, and a step no longer than itself."
+            )
         if not 0 < self.channels <= MAX_CHANNELS:
             raise InputError(f"{self.channels} channels are outside the limit of 1 to {MAX_CHANNELS}.")
-        require_sensor_within_limit(self.sensor)
+        if min(self.downscale, self.pool) < 1 or not 0 < self.max_count * self.downscale**2 <= MAX_SATURATION:
+            raise InputError(f"max_count × downscale² must be above 0, and {MAX_SATURATION:,} at most.")
+        if self.channels * math.prod(self.sensor) / self.downscale**2 > MAX_FRAME_BYTES:
+            raise InputError(f"a frame of this size is over the limit of {MAX_FRAME_BYTES >> 20} MB. Downscale it.")
 
     @property
     def scale(self) -> int:
@@ -58,69 +74,63 @@ class Encoding:
     def size(self) -> Size:
         return -(-self.sensor[0] // self.scale), -(-self.sensor[1] // self.scale)
 
-    def with_long_side(self, long_side: int | None) -> Encoding:
-        """Average blocks of cells, to come nearest to `long_side`, or by default to fit 640."""
-        cells = max(self.sensor) / self.downscale
-        pool = nearest_factor(cells / long_side) if long_side else math.ceil(cells / DEFAULT_LONG_SIDE)
-        return replace(self, pool=pool)
+    @property
+    def period_us(self) -> int:
+        """The time from one frame to the next, or 0 where the events decide it."""
+        return self.window_us and (self.step or self.window_us)
+
+    def for_sensor(self, sensor: Size) -> Encoding:
+        """For another camera: cells of the size that brings its frames nearest to this one's."""
+        if sensor == self.sensor:
+            return self
+        downscale = nearest_factor(max(sensor) / max(self.size))
+        filters = self.filters.rescaled(self.sensor, sensor)
+        return replace(self, sensor=sensor, downscale=downscale, pool=1, filters=filters)
+
+    def encode(self, pieces: Iterable[Events], window: Window) -> Frame:
+        """Encode a window from its events and those of `filters.look_back_us` before it, in any pieces."""
+        start_us, end_us, skip, count = window
+        if self.filters or count >= 0:
+            events = Events.concatenate([*pieces] or [Events.empty(*self.sensor)])
+            history = int(events.t.searchsorted(start_us)) + skip
+            events = events[: history + count] if count >= 0 else events
+            duration_us = end_us - start_us + self.filters.look_back_us
+            pieces = [self.filters(events, duration_us, history) if self.filters else events[history:]]
+        height, width = (-(-side // self.downscale) for side in self.sensor[::-1])
+        saturation = self.max_count * self.downscale**2
+        grid = Grid(start_us, max(end_us - start_us, 1), self.channels // 2, height, width, self.downscale, saturation)
+        return Frame(
+            end_us, average_blocks(REPRESENTATIONS[self.representation].build(pieces, grid), self.pool), start_us
+        )
+
+    def describe_windows(self) -> str:
+        if self.parts:
+            return f"{self.parts} equal parts"
+        if self.window_events:
+            return f"{self.window_events}-event windows" + (f" every {self.step} events" if self.step else "")
+        return f"{self.window_us / 1000:g} ms windows" + (f" every {self.step / 1000:g} ms" if self.step else "")
 
     def describe(self) -> str:
-        width, height = self.size
-        return f"{self.representation}, {self.channels}×{height}×{width}, {self.window_us / 1000:g} ms windows"
+        shape = f"{self.channels}×{self.size[1]}×{self.size[0]}"
+        return f"{self.representation}, {shape}, {self.describe_windows()}" + (
+            f", {self.filters}" if self.filters else ""
+        )
 
     def to_dict(self) -> dict[str, Any]:
-        return {"schema": SCHEMA, **asdict(self), "sensor": list(self.sensor)}
+        return {"schema": SCHEMA, **asdict(self)}
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Encoding:
         if stored["schema"] > SCHEMA:
             raise InputError(f"its encoding has schema {stored['schema']}, from a newer evyolo. Upgrade evyolo.")
-        settings = {field.name: stored[field.name] for field in fields(cls) if field.name in stored}
+        settings = {each.name: stored[each.name] for each in fields(cls) if each.name in stored}
+        roi = stored["filters"]["roi"]
+        settings["filters"] = Filters(**{**stored["filters"], "roi": roi and tuple(roi)})
         settings["sensor"] = tuple(stored["sensor"])
         return cls(**settings)
-
-
-def require_sensor_within_limit(sensor: Size) -> None:
-    if min(sensor) < 0 or max(sensor) > MAX_SIDE:
-        raise InputError(f"a sensor of {sensor[0]}×{sensor[1]} is outside the limit of {MAX_SIDE} pixels a side.")
 
 
 def nearest_factor(ratio: float) -> int:
     """The whole number from 1 up that is nearest to `ratio` as a factor: 1.45 is nearer to 2 than to 1."""
     below = max(1, math.floor(ratio))
     return below + (ratio * ratio > below * (below + 1))
-
-
-def quantise(values: np.ndarray, full_scale: float, signed: bool = False) -> np.ndarray:
-    """Scale (C, H, W) values to bytes. A signed channel becomes two: its negative part, then its positive part."""
-    if signed:
-        values = values.astype(np.float32, copy=False)
-        values = np.stack([-values, values], axis=1).clip(min=0).reshape(-1, *values.shape[1:])
-    # The small offset sends exact halves up, however the floats that led to them were rounded.
-    flat = cv2.convertScaleAbs(values.reshape(-1, values.shape[-1]), alpha=255 / full_scale, beta=1e-3)
-    return flat.reshape(values.shape)
-
-
-def average_blocks(data: np.ndarray, side: int) -> np.ndarray:
-    """Shrink uint8 (C, H, W) by averaging blocks. A block that holds anything stays above zero."""
-    if side == 1:
-        return data
-    channels, height, width = data.shape
-    height, width = -(-height // side), -(-width // side)
-    rows = pad(data, (width * side, height * side)).reshape(channels * height * side, -1).astype(np.float32)
-    means = cv2.resize(rows, (width, channels * height), interpolation=cv2.INTER_AREA)
-    return np.maximum(quantise(means[None], 255)[0], means > 0).reshape(channels, height, width)
-
-
-def pad(data: np.ndarray, size: Size) -> np.ndarray:
-    """Grow (C, H, W) to `size` with zeros on the right and below, so that no box moves."""
-    if data.shape[:0:-1] == size:
-        return data
-    padded = np.zeros((len(data), size[1], size[0]), data.dtype)
-    padded[:, : data.shape[1], : data.shape[2]] = data
-    return padded
-
-
-def canvas_for(size: Size, stride: int) -> Size:
-    """The network's input size: whole strides, and at least two, so that batch normalisation has values to average."""
-    return max(2, -(-size[0] // stride)) * stride, max(2, -(-size[1] // stride)) * stride

@@ -37,6 +37,17 @@ def quietly() -> Iterator[None]:
         logging.disable(before)
 
 
+@contextmanager
+def reword(message: str, *kinds: type[Exception]) -> Iterator[None]:
+    """Turn a library's exception of the given kinds into an InputError. One of ours passes unchanged."""
+    try:
+        yield
+    except InputError:
+        raise
+    except kinds as error:
+        raise InputError(f"{message}: {error}") from error
+
+
 def require_known(what: str, name: object, known: Any) -> None:
     """Refuse a name that is not among `known`, with the nearest one as a hint."""
     if name not in list(known):

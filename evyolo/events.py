@@ -7,7 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evyolo.errors import InputError
+
 Size = tuple[int, int]  # width, height
+MAX_SIDE = 8192
+
+
+def require_sensor_within_limit(sensor: Size) -> None:
+    if min(sensor) < 1 or max(sensor) > MAX_SIDE:
+        raise InputError(f"a sensor of {sensor[0]}×{sensor[1]} is outside the limit of 1 to {MAX_SIDE} pixels a side.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,8 +31,8 @@ class Events:
 
     @classmethod
     def empty(cls, width: int, height: int, length: int = 0) -> Events:
-        t, x, y, p = (np.empty(length, dtype) for dtype in (np.int64, np.uint16, np.uint16, np.uint8))
-        return cls(t, x, y, p, width, height)
+        x, y = np.empty(length, np.uint16), np.empty(length, np.uint16)
+        return cls(np.empty(length, np.int64), x, y, np.empty(length, np.uint8), width, height)
 
     @classmethod
     def concatenate(cls, parts: Sequence[Events]) -> Events:

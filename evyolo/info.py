@@ -5,16 +5,29 @@ from typing import Any
 
 import numpy as np
 
-from evyolo.io.files import require_file
+from evyolo.io.arrays import NumpyArray
+from evyolo.io.formats.decoder import ReadOptions
 from evyolo.io.labels import labels_beside, read_boxes
+from evyolo.io.opening import open_source
+from evyolo.io.recording import Recording
 from evyolo.io.tensors import TensorFile
 
 
-def describe(path: Path) -> dict[str, Any]:
+def describe(path: Path, reading: ReadOptions) -> dict[str, Any]:
     """Plain data. What the file does not record is None."""
-    require_file(path)
-    reader = {".pt": _model, ".npy": _labels}.get(path.suffix.lower(), _tensors)
-    return {"file": str(path), **reader(path)}
+    if path.suffix.lower() == ".pt":
+        return {"file": str(path), **_model(path)}
+    if _holds_boxes(path):
+        return {"file": str(path), **_labels(path)}
+    opened, labels = open_source(path, reading), labels_beside(path)
+    facts = _events(opened) if isinstance(opened, Recording) else _tensors(opened)
+    return {"file": str(path), **facts, "labels": str(labels) if labels.exists() else None}
+
+
+def _holds_boxes(path: Path) -> bool:
+    if path.name.lower().endswith("_bbox.npy") or path.name == "labels.npz":
+        return True
+    return path.suffix.lower() == ".npy" and path.is_file() and "class_id" in (NumpyArray(path).dtype.names or ())
 
 
 def _model(path: Path) -> dict[str, Any]:
@@ -48,21 +61,38 @@ def _labels(path: Path) -> dict[str, Any]:
     }
 
 
-def _tensors(path: Path) -> dict[str, Any]:
-    file, labels = TensorFile(path), labels_beside(path)
+def _events(recording: Recording) -> dict[str, Any]:
+    recording.reports = False
+    survey = recording.survey
+    seconds = (survey.last_us - survey.first_us) / 1e6
+    return {
+        "kind": "events",
+        "format": recording.format,
+        "width": recording.sensor[0],
+        "height": recording.sensor[1],
+        "events": survey.events,
+        "first_us": survey.first_us,
+        "last_us": survey.last_us,
+        "duration_s": seconds,
+        "events_per_s": round(survey.events / seconds) if seconds else None,
+        "dropped": dict(recording.dropped),
+        "inferred": recording.inferred,
+    }
+
+
+def _tensors(file: TensorFile) -> dict[str, Any]:
     width, height = file.sensor or (None, None)
+    period_us = file.stated.get("step") or file.stated.get("window_us", 0)
+    duration_us = file.length * period_us if file.ends_us is None else int(file.ends_us[-1])
     return {
         "kind": "tensors",
         "frames": file.length,
         "frame_shape": [file.channels, *file.size[::-1]],
         "dtype": str(file.dtype),
-        "representation": file.representation,
-        "max_count": file.max_count if file.representation else None,
-        "window_us": file.window_us,
-        "duration_s": file.window_us and file.length * file.window_us / 1e6,
+        **{key: file.stated.get(key) or None for key in ("representation", "max_count", "window_us")},
+        "duration_s": duration_us / 1e6 or None,
         "width": width,
         "height": height,
-        "labels": str(labels) if labels.exists() else None,
     }
 
 
@@ -70,11 +100,9 @@ def as_text(facts: dict[str, Any], indent: str = "") -> str:
     lines = []
     for key, value in facts.items():
         label = f"{indent}{key.replace('_', ' ')}"
-        if isinstance(value, dict):
+        if isinstance(value, dict) and value:
             lines += [label, as_text(value, f"{indent}  ")]
         else:
-            shown = (
-                ", ".join(map(str, value)) if isinstance(value, list) else "not recorded" if value is None else value
-            )
-            lines.append(f"{label:<18} {shown}")
+            shown = ", ".join(map(str, value)) if isinstance(value, list | tuple | dict) else value
+            lines.append(f"{label:<18} {'–' if shown in (None, '') else shown}")
     return "\n".join(lines)

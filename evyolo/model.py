@@ -24,14 +24,17 @@ from evyolo.inference.detector import Detector
 from evyolo.inference.engine import Engine, OpenVinoEngine, has_openvino, may_have_cuda
 from evyolo.io import runs
 from evyolo.io.files import PathLike, require_writable
-from evyolo.sources import Frames, find_recordings
+from evyolo.io.opening import Source, find_recordings, open_source
+from evyolo.sources import as_frames
+from evyolo.sources.base import Frames
+from evyolo.sources.settings import ENCODING_KEYS, READING_KEYS, read_options
 
 if TYPE_CHECKING:
     from evyolo.metrics import Scores
     from evyolo.yolo.predictor import EventResults
 
 DEFAULT_MODEL = "yolo11n.yaml"
-Sources = PathLike | Sequence[PathLike]
+Sources = Source | Sequence[Source]
 
 
 class EventYOLO:
@@ -77,8 +80,12 @@ class EventYOLO:
     def train(
         self, data: PathLike | None = None, *, out: PathLike | None = None, resume: bool = False, **options: Any
     ) -> Scores:
-        """Train, become the best epoch's model, and return its validation scores. `options` go to ultralytics."""
-        config = None if data is None else DataConfig.load(Path(data))
+        """Train, become the best epoch's model, and return its validation scores.
+
+        `options` are ultralytics' arguments, and the keys of data.yaml's `encoding:` block.
+        """
+        settings = _take(options, ENCODING_KEYS) | ({"size": options.pop("imgsz")} if "imgsz" in options else {})
+        config = None if data is None else DataConfig.load(Path(data), **settings)
         options = options if self.device is None else {"device": self.device} | options
         folder = None if out is None else Path(out)
         if resume:
@@ -125,25 +132,32 @@ class EventYOLO:
                 frames.close()
         return score(labels, detections, self.names)
 
-    def predict(self, source: Sources, **thresholds: Any) -> Iterator[EventResults]:
-        """Stream one result a window, from files or folders. Takes conf, iou, max_det, classes and agnostic_nms."""
+    def predict(self, source: Sources, **options: Any) -> Iterator[EventResults]:
+        """Stream one result a window, from files, folders or arrays of events.
+
+        Takes conf, iou, max_det, classes and agnostic_nms, and the options of `evyolo.read`.
+        """
         from evyolo.yolo.predictor import EventPredictor
 
-        return EventPredictor(self._detector, _thresholds(thresholds))(self._recordings(source), stream=True)
+        recordings = self._recordings(source, _take(options, READING_KEYS))
+        return EventPredictor(self._detector, _thresholds(options))(recordings, stream=True)
 
     __call__ = predict
 
     def annotate(
-        self, source: Sources, *, video: PathLike | None = None, boxes: PathLike | None = None, **thresholds: Any
+        self, source: Sources, *, video: PathLike | None = None, boxes: PathLike | None = None, **options: Any
     ) -> Summary:
         """Predict straight into a video, a box file (.npy or .csv), or both."""
+        recordings = self._recordings(source, _take(options, READING_KEYS))
         video_path, box_path = (None if target is None else Path(target) for target in (video, boxes))
-        return annotate(self._detector, self._recordings(source), _thresholds(thresholds), video_path, box_path)
+        return annotate(self._detector, recordings, _thresholds(options), video_path, box_path)
 
-    def _recordings(self, source: Sources) -> list[Frames]:
-        places = [source] if isinstance(source, str | os.PathLike) else source
-        paths = dict.fromkeys(path for place in places for path in find_recordings(Path(place)))
-        return [Frames(path, self.encoding) for path in paths]
+    def _recordings(self, source: Any, options: dict[str, Any]) -> list[Frames]:
+        reading = read_options(options)
+        sources: list[Source] = []
+        for each in source if isinstance(source, list | tuple | Iterator) else [source]:
+            sources += find_recordings(Path(each)) if isinstance(each, str | os.PathLike) else [each]
+        return [as_frames(open_source(each, reading), self.encoding, reading) for each in sources]
 
     @cached_property
     def _cache(self) -> ModelCache:
@@ -194,6 +208,10 @@ def _new_run_folder(out: Path | None, options: dict[str, Any]) -> Path:
         )
     require_writable(out)
     return out
+
+
+def _take(options: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:
+    return {key: options.pop(key) for key in keys if key in options}
 
 
 def _thresholds(given: dict[str, Any]) -> Thresholds:

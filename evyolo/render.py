@@ -70,12 +70,13 @@ def clock(t_us: int) -> str:
     return f"{minutes:02d}:{milliseconds / 1000:06.3f}"
 
 
-def video_picture(data: np.ndarray, boxes: Boxes, names: Mapping[int, str], elapsed_us: int) -> np.ndarray:
+def video_picture(data: np.ndarray, boxes: Boxes | None, names: Mapping[int, str], elapsed_us: int) -> np.ndarray:
     """A frame with its boxes (in frame pixels) and a clock, enlarged until text is readable, with even sides."""
     height, width = data.shape[1:]
     zoom = max(1, round(_READABLE_WIDTH / max(width, height)))
     picture = draw_events(data, (width * zoom + width * zoom % 2, height * zoom + height * zoom % 2), zoom)
-    draw_boxes(picture, boxes.scaled(zoom), captions(boxes, names))
+    if boxes:
+        draw_boxes(picture, boxes.scaled(zoom), captions(boxes, names))
     draw_note(picture, clock(elapsed_us))
     return picture
 

@@ -34,6 +34,9 @@ class Outcome:
 @pytest.fixture(autouse=True)
 def _in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # The command line takes the log over for its process.
+    monkeypatch.setattr(evyolo.errors.log, "propagate", True)
+    monkeypatch.setattr(evyolo.errors.log, "handlers", [])
 
 
 @pytest.fixture

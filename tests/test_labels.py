@@ -25,7 +25,7 @@ LAYOUTS = {
 def indexed(folder, **keys):
     """{frame index: [[x, y, w, h, class], ...]} of the first training recording."""
     config = DataConfig.load(write_yaml(folder, **keys))
-    first, *_ = index_split(config, "train", choose_encoding(config.recordings("train"), config.settings))
+    first, *_ = index_split(config, "train", choose_encoding(config.open("train"), config.settings))
     return {index: np.column_stack([boxes.xywh, boxes.class_id]).tolist() for index, boxes in first}
 
 
@@ -80,8 +80,7 @@ def test_classes_past_the_names_need_a_mapping(tmp_path, frames):
     assert indexed(tmp_path, class_map={7: "hollow", 3: None}) == {0: [[1, 2, 3, 4, 1]]}
 
 
-def test_boxes_are_clipped_to_the_sensor_and_counted(tmp_path, frames, caplog, monkeypatch):
-    monkeypatch.setattr("evyolo.errors.log.propagate", True)
+def test_boxes_are_clipped_to_the_sensor_and_counted(tmp_path, frames, caplog):
     caplog.set_level("INFO", "evyolo")
     write_labels(frames, [(50_000, -8, 2, 20, 4, 0), (50_000, 200, 2, 3, 4, 0), *[(50_000, 1, 2, 3, 4, 1)] * 3])
     assert indexed(tmp_path)[0][:2] == [[0, 2, 12, 4, 0], [1, 2, 3, 4, 1]]
@@ -154,7 +153,7 @@ def test_a_damaged_label_file_is_named(cli, tmp_path, damage, cause):
         ("train: train\nnames: [a, b]", "no `val:`"),
         ("train: gone\nval: val\nnames: [a, b]", "gone does not exist"),
         ("train: train\nval: val", "`names:`"),
-        ("train: train\nval: val\nnames: [a, b]\nsensor: 640x480", "[width, height]"),
+        ("train: train\nval: val\nnames: [a, b]\nsensor: VGA", "[width, height]"),
         ("train: train\nval: val\nnames: [a, b]\nwindow_ms: 10", "`encoding:` block"),
         ("train: train\nval: val\nnames: [a, b]\nencoding: {windw_ms: 10}", "Did you mean window_ms"),
     ],

@@ -34,7 +34,7 @@ def test_short_histograms_add_up_to_a_longer_window(tmp_path, counts):
     path = write_h5(tmp_path / "a.h5", counts.clip(max=5) / 5, delta_t=10_000)
     expected = counts.reshape(2, 3, 2, 20, 30).sum(axis=1).clip(max=5) * 51
     assert np.array_equal(stacked(path, window_ms=30), expected)
-    with pytest.raises(evyolo.InputError, match=r"a\.h5.*10 ms frames.*25 ms"):
+    with pytest.raises(evyolo.InputError, match=r"a\.h5.*10 ms windows.*25 ms"):
         evyolo.frames(path, window_ms=25)
 
 

@@ -69,12 +69,12 @@ def test_samples_are_the_files_bytes_with_centre_boxes_and_zero_padding(tmp_path
     assert sample["bboxes"].tolist() == [pytest.approx([40 / 128, 20 / 96, 40 / 128, 20 / 96])]
 
 
-def test_imgsz_shrinks_by_averaging_and_keeps_lone_events(tmp_path):
+def test_size_shrinks_by_averaging_and_keeps_lone_events(tmp_path):
     data = np.zeros((1, 2, 256, 384), np.uint8)
     data[0, 1, 101, 203], data[0, 0, :4, :4] = 1, 200
     for split in ("train", "val"):
         write_labels(write_h5(tmp_path / split / "a.h5", data), [(50_000, 96, 64, 192, 128, 0)])
-    sample = prepared(write_yaml(tmp_path, encoding={"full_scale": 255}), imgsz=96).build_dataset("val", "val")[0]
+    sample = prepared(write_yaml(tmp_path, encoding={"size": 96})).build_dataset("val", "val")[0]
     assert sample["img"].shape == (2, 64, 96) and sample["img"].count_nonzero() == 2
     assert (sample["img"][1, 25, 50], sample["img"][0, 0, 0]) == (1, 200)
     assert sample["bboxes"].tolist() == [[0.5] * 4]

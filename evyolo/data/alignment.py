@@ -6,7 +6,7 @@ import numpy as np
 
 from evyolo.boxes import Boxes
 from evyolo.errors import InputError
-from evyolo.sources import Frames
+from evyolo.sources.base import Frames
 
 _JITTER_US = 2000
 _SAMPLED_FRAMES = 24
@@ -55,7 +55,7 @@ def pixel_scale(frames: Frames, boxes: Boxes, frame_of: np.ndarray, path: Path) 
             f"{path} has boxes out to x = {boxes.xyxy[:, 2].max():.0f}, y = {boxes.xyxy[:, 3].max():.0f}, past the "
             f"{encoding.sensor[0]}×{encoding.sensor[1]} sensor. Give its size in data.yaml: `sensor: [width, height]`."
         )
-    cell = frames.encoding.downscale
+    cell = frames.stored_cell
     if cell == 1 or (centres * cell > encoding.sensor).any(axis=1).mean() > 0.05:
         return 1
     # Both readings fit the frame, so ask which one puts the boxes on the events.

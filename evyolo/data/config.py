@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -13,12 +12,14 @@ import yaml
 
 from evyolo.errors import InputError, blame, log, require_known
 from evyolo.io.files import require_file
-from evyolo.sources import Settings, find_recordings
+from evyolo.io.opening import find_recordings, open_source
+from evyolo.io.recording import Recording
+from evyolo.io.tensors import TensorFile
+from evyolo.sources.settings import ENCODING_KEYS, READING_KEYS, Settings, merge
 
 SPLITS = ("train", "val", "test")
 EMPTY_CLASS = "empty"  # Metavision's mark for a frame that was reviewed and holds no object
-_KEYS = (*SPLITS, "path", "names", "nc", "sensor", "encoding", "class_map", "labels_in", "unlabelled")
-_ENCODING_KEYS = ("window_ms", "representation", "max_count", "full_scale", "size")
+_KEYS = (*SPLITS, *READING_KEYS, "path", "names", "nc", "encoding", "class_map", "labels_in", "unlabelled")
 _MAX_BYTES = 1 << 20
 
 
@@ -35,7 +36,8 @@ class DataConfig:
     unlabelled_is_empty: bool
 
     @classmethod
-    def load(cls, file: Path) -> DataConfig:
+    def load(cls, file: Path, **overrides: Any) -> DataConfig:
+        """`overrides` replace the file's reading and encoding settings."""
         file = file / "data.yaml" if file.is_dir() else file
         keys = read_yaml(file)
         with blame(file):
@@ -46,7 +48,16 @@ class DataConfig:
             names, class_map = _classes(keys, root)
             labels_in = _choice(keys, "labels_in", ("sensor", "tensor"))
             is_empty = _choice(keys, "unlabelled", ("skip", "empty")) == "empty"
-            return cls(file, splits, names, class_map, _settings(keys), labels_in, is_empty)
+            settings = Settings.parse(merge(settings_in(keys), overrides))
+            return cls(file, splits, names, class_map, settings, labels_in, is_empty)
+
+    def open(self, split: str) -> list[Recording | TensorFile]:
+        """What is inferred of the first recording is logged, and the same is not said of every other."""
+        files = [open_source(path, self.settings.reading) for path in self.recordings(split)]
+        for file in files[1:]:
+            if isinstance(file, Recording):
+                file.reports = False
+        return files
 
     def recordings(self, split: str) -> list[Path]:
         if split not in self.splits:
@@ -80,7 +91,7 @@ def _lower_keys(keys: dict[Any, Any]) -> dict[str, Any]:
 
 def _warn_of_unknown_keys(file: Path, keys: dict[str, Any]) -> None:
     for key in keys.keys() - {*_KEYS, "channels"}:
-        if key in _ENCODING_KEYS:
+        if key in ENCODING_KEYS:
             raise InputError(f"`{key}:` belongs in the `encoding:` block. Indent it below a line `encoding:`.")
         close = get_close_matches(key, _KEYS, n=1)
         log.warning(f"{file}: `{key}:` is ignored." + (f" Did you mean `{close[0]}:`?" if close else ""))
@@ -139,31 +150,9 @@ def _classes(keys: dict[str, Any], root: Path) -> tuple[dict[int, str], dict[int
     return dict(enumerate(objects)), class_map
 
 
-def _settings(keys: dict[str, Any]) -> Settings:
-    block = keys.get("encoding", {})
-    if not isinstance(block, dict):
+def settings_in(keys: dict[Any, Any]) -> dict[str, Any]:
+    """The keys of a data.yaml that `Settings.parse` takes."""
+    keys = _lower_keys(keys)
+    if not isinstance(block := keys.get("encoding", {}), dict):
         raise InputError("`encoding:` must be a block of settings, as in `encoding: {window_ms: 50}`.")
-    block = _lower_keys(block)
-    for key in block:
-        require_known("`encoding:` key", key, _ENCODING_KEYS)
-    sensor = keys.get("sensor")
-    if sensor is not None and not (
-        isinstance(sensor, list) and len(sensor) == 2 and all(isinstance(side, int) and side > 0 for side in sensor)
-    ):
-        raise InputError("`sensor:` takes [width, height] in pixels, as in `sensor: [1280, 720]`.")
-
-    def number(key: str) -> float | None:
-        values = _as_list(block.get(key, []))
-        if not all(isinstance(value, int | float) and 0 < value < math.inf for value in values):
-            raise InputError(f"`{key}:` takes a number above 0, with no unit and a point for decimals.")
-        return max(values, default=None)
-
-    window_ms, size = number("window_ms"), number("size")
-    return Settings(
-        (sensor[0], sensor[1]) if sensor else None,
-        round(window_ms * 1000) if window_ms else None,
-        str(block["representation"]).lower() if "representation" in block else None,
-        number("max_count"),
-        number("full_scale"),
-        round(size) if size else None,
-    )
+    return _lower_keys(block) | {key: keys[key] for key in READING_KEYS if key in keys}

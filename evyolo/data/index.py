@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from tqdm import tqdm
 
 from evyolo.boxes import Boxes
 from evyolo.data.alignment import assign_to_frames, pixel_scale
@@ -15,7 +16,11 @@ from evyolo.data.config import DataConfig
 from evyolo.encoding import Encoding
 from evyolo.errors import InputError, log
 from evyolo.io.labels import labels_beside, read_boxes
-from evyolo.sources import Frames
+from evyolo.io.recording import Recording
+from evyolo.io.tensors import TensorFile
+from evyolo.sources import as_frames
+from evyolo.sources.base import Frames
+from evyolo.sources.event_frames import EventFrames
 
 
 @dataclass(frozen=True)
@@ -32,9 +37,13 @@ class LabelledRecording:
             yield index, self.boxes[start:end]
 
 
-def index_split(config: DataConfig, split: str, encoding: Encoding) -> list[LabelledRecording]:
+def index_split(
+    config: DataConfig, split: str, encoding: Encoding, files: Sequence[Recording | TensorFile] = ()
+) -> list[LabelledRecording]:
+    """`files` are the split's, if they are open already."""
     tally: Counter[str] = Counter()
-    recordings = [_match_labels(config, path, encoding, tally) for path in config.recordings(split)]
+    opened = tqdm(files or config.open(split), desc=f"Indexing {split}", unit=" files", leave=False, delay=2)
+    recordings = [_match_labels(config, as_frames(file, encoding, config.settings.reading), tally) for file in opened]
     scales = _label_scales(config, recordings)
     recordings = [_clip(recording, scale, tally) for recording, scale in zip(recordings, scales, strict=True)]
     frame_count, box_count = sum(len(each.labelled) for each in recordings), sum(len(each.boxes) for each in recordings)
@@ -45,8 +54,8 @@ def index_split(config: DataConfig, split: str, encoding: Encoding) -> list[Labe
     return recordings
 
 
-def _match_labels(config: DataConfig, path: Path, encoding: Encoding, tally: Counter[str]) -> LabelledRecording:
-    frames, label_path = Frames(path, encoding, config.settings.sensor), labels_beside(path)
+def _match_labels(config: DataConfig, frames: Frames, tally: Counter[str]) -> LabelledRecording:
+    path, label_path = frames.path, labels_beside(frames.path)
     if not label_path.exists():
         raise InputError(f"{label_path} is missing. Put the labels of {path.name} there, or move it out of the split.")
     boxes = read_boxes(label_path)
@@ -56,6 +65,10 @@ def _match_labels(config: DataConfig, path: Path, encoding: Encoding, tally: Cou
             f"label show no object, add `unlabelled: empty` to {config.file}."
         )
     boxes = _map_classes(config, boxes, label_path)
+    if not len(frames):
+        raise InputError(f"{path} holds no events. Move it out of the split.")
+    if isinstance(frames, EventFrames):
+        tally.update(frames.recording.dropped)
     frame_of, outside = assign_to_frames(boxes.t, frames.bounds, label_path) if len(boxes) else (boxes.t, 0)
     labelled = np.arange(len(frames)) if config.unlabelled_is_empty else np.unique(frame_of[frame_of >= 0])
     tally["boxes outside their recording's time dropped"] += outside
@@ -81,7 +94,7 @@ def _map_classes(config: DataConfig, boxes: Boxes, path: Path) -> Boxes:
 
 def _label_scales(config: DataConfig, recordings: list[LabelledRecording]) -> list[int]:
     """Sensor pixels in one label pixel. A recording that cannot tell follows the others, if they agree."""
-    cells = [each.frames.encoding.downscale for each in recordings]
+    cells = [each.frames.stored_cell for each in recordings]
     if config.labels_in:
         return cells if config.labels_in == "tensor" else [1] * len(cells)
     scales = []

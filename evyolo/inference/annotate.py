@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import time
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -10,14 +9,13 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from evyolo import render
 from evyolo.errors import InputError
 from evyolo.inference.decode import Thresholds
 from evyolo.inference.detector import Detector
 from evyolo.io.files import require_writable
-from evyolo.io.labels import BOX_SUFFIXES, box_writer, labels_beside
-from evyolo.io.video import MAX_FRAMES_A_SECOND, VIDEO_SUFFIXES, video_writer
-from evyolo.sources import Frames
+from evyolo.io.labels import BOX_SUFFIXES, box_writer, labels_beside, recording_name
+from evyolo.io.video import VIDEO_SUFFIXES, frame_video
+from evyolo.sources.base import Frames
 
 
 @dataclass
@@ -45,6 +43,8 @@ def annotate(
     sources = [each.path for each in recordings]
     videos = output_paths(video, sources, VIDEO_SUFFIXES, ".mp4")
     box_files = output_paths(boxes, sources, BOX_SUFFIXES, "_bbox.npy")
+    if empty := [frames.path for frames in recordings if not len(frames)]:
+        raise InputError(f"{empty[0]} holds no events, so there is nothing to detect in. Leave it out.")
     summary = Summary(detector.engine(recordings[0].encoding).description, len(recordings))
     started = time.perf_counter()
     with tqdm(total=sum(map(len, recordings)), unit=" frames", leave=False) as progress:
@@ -66,26 +66,25 @@ def _annotate_one(
     progress: tqdm,
 ) -> None:
     encoding, names = frames.encoding, detector.card.names
-    shown_every = math.ceil(1e6 / MAX_FRAMES_A_SECOND / encoding.window_us)
     with ExitStack() as stack:
-        write_picture = video and stack.enter_context(video_writer(video, encoding.window_us * shown_every))
+        show = video and stack.enter_context(frame_video(video, encoding, frames.start_us, names))
         write_boxes = box_file and stack.enter_context(box_writer(box_file, names))
-        for index, (frame, found) in enumerate(detector(frames, encoding, thresholds)):
+        for frame, found in detector(frames, encoding, thresholds):
             if write_boxes:
                 write_boxes(found)
-            if write_picture and index % shown_every == 0:
-                write_picture(render.video_picture(frame.data, found.scaled(1 / encoding.scale), names, frame.t))
+            if show:
+                show(frame, found)
             summary.frames += 1
             summary.detections += len(found)
             progress.update()
-    summary.recorded_seconds += len(frames) * encoding.window_us / 1e6
+    summary.recorded_seconds += (frame.t - frames.start_us) / 1e6
 
 
 def output_paths(target: Path | None, sources: list[Path], suffixes: tuple[str, ...], ending: str) -> list[Path | None]:
     """One checked output a source: `target` itself, `target` with each source's name added, or files in that folder."""
     if target is None:
         return [None] * len(sources)
-    names = [source.stem for source in sources]
+    names = [recording_name(source) for source in sources]
     if len(set(names)) < len(names):
         names = [f"{source.absolute().parent.name}_{source.stem}" for source in sources]
     if target.is_dir() or not target.suffix:

@@ -7,11 +7,12 @@ from functools import cache
 import numpy as np
 
 from evyolo.boxes import Boxes
-from evyolo.encoding import Encoding, Frame, canvas_for, pad
+from evyolo.encoding import Encoding, Frame
 from evyolo.events import Size
 from evyolo.inference.card import ModelCard
 from evyolo.inference.decode import Thresholds, decode
 from evyolo.inference.engine import Engine
+from evyolo.planes import canvas_for, pad
 
 
 class Detector:

@@ -9,7 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from evyolo.boxes import Boxes
-from evyolo.errors import InputError, blame
+from evyolo.errors import InputError
+from evyolo.io import rvt
+from evyolo.io.arrays import NumpyArray, npz_members
 from evyolo.io.files import atomic, require_file
 
 EVENT_BBOX = np.dtype(
@@ -24,26 +26,31 @@ BOX_SUFFIXES = (".npy", ".csv")
 
 def recording_name(recording: Path) -> str:
     """`a` for a.h5, a_td.dat and a_td.dat.h5."""
+    if recording.is_dir():
+        return recording.name
     return re.sub(r"(_td|_cd)?(\.dat)?$", "", recording.stem, count=1, flags=re.IGNORECASE)
 
 
 def labels_beside(recording: Path) -> Path:
+    if rvt.is_recording(recording):
+        return rvt.labels_of(recording)
     exact = recording.with_name(f"{recording.stem}_bbox.npy")
     return exact if exact.exists() else recording.with_name(f"{recording_name(recording)}_bbox.npy")
 
 
-def load_array(path: Path) -> np.ndarray:
-    """Map a .npy file read-only. Pickled objects are refused, because loading one runs code."""
+def _load_rows(path: Path) -> np.ndarray:
     require_file(path)
     if not path.stat().st_size:
         raise InputError(f"{path} is empty (0 bytes).")
-    with blame(f"{path} is cut short or is not a plain NumPy array", ValueError, OSError, EOFError):
-        return np.lib.format.open_memmap(path, mode="r")
+    array = npz_members(path).get("labels") if path.suffix.lower() == ".npz" else NumpyArray(path)
+    if array is None:
+        raise InputError(f"{path} has no array 'labels'.")
+    return array.whole().reshape(-1)
 
 
 def read_boxes(path: Path) -> Boxes:
     """Read by field name, whatever the order and widths, and sort by time."""
-    rows = load_array(path).reshape(-1)
+    rows = _load_rows(path)
     present = {name.lower(): name for name in rows.dtype.names or ()}
 
     def column(*names: str, default: int | None = None) -> np.ndarray | int:

@@ -1,6 +1,7 @@
-"""H.264 video that browsers play, at the recording's true speed."""
+"""Video out, as H.264 that browsers play at the recording's true speed; and ordinary video in."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
@@ -9,16 +10,43 @@ import av
 import cv2
 import numpy as np
 
-from evyolo.io.files import atomic
+from evyolo import render
+from evyolo.boxes import Boxes
+from evyolo.encoding import Encoding, Frame
+from evyolo.errors import InputError, blame
+from evyolo.io.files import atomic, require_file
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv")
-MAX_FRAMES_A_SECOND = 120
+_SHORTEST_PERIOD_US = 8333  # 120 pictures a second
+_PERIOD_FOR_UNEVEN_WINDOWS_US = 20_000
 # Event pictures are mostly noise, on which slower presets save little.
 _X264 = {"preset": "ultrafast", "crf": "26"}
 
 
 @contextmanager
-def video_writer(path: Path, period_us: int) -> Iterator[Callable[[np.ndarray], None]]:
+def frame_video(
+    path: Path, encoding: Encoding, start_us: int, names: Mapping[int, str]
+) -> Iterator[Callable[[Frame, Boxes | None], None]]:
+    """Yield a function that shows a frame, with any boxes in sensor pixels, until the video's clock reaches its end."""
+    period_us = encoding.period_us or _PERIOD_FOR_UNEVEN_WINDOWS_US
+    period_us *= math.ceil(_SHORTEST_PERIOD_US / period_us)
+    shown_until_us = start_us
+
+    def show(frame: Frame, boxes: Boxes | None) -> None:
+        nonlocal shown_until_us
+        if shown_until_us < frame.t:
+            in_frame_pixels = None if boxes is None else boxes.scaled(1 / encoding.scale)
+            picture = render.video_picture(frame.data, in_frame_pixels, names, frame.t - start_us)
+            while shown_until_us < frame.t:
+                write(picture)
+                shown_until_us += period_us
+
+    with _video_writer(path, period_us) as write:
+        yield show
+
+
+@contextmanager
+def _video_writer(path: Path, period_us: int) -> Iterator[Callable[[np.ndarray], None]]:
     """Yield a function that appends a BGR picture with even sides, shown for `period_us`."""
     with (
         atomic(path) as partial,
@@ -42,3 +70,25 @@ def video_writer(path: Path, period_us: int) -> Iterator[Callable[[np.ndarray], 
         yield write
         if count:
             container.mux(stream.encode(None))
+
+
+def grey_pictures(path: Path, long_side: int | None) -> Iterator[tuple[int, np.ndarray]]:
+    """Each picture, upright and no larger than `long_side`, with its time in µs from the first."""
+    require_file(path)
+    # FFmpeg follows the addresses in a playlist unless it is held to files.
+    with (
+        blame(f"{path} is no video that FFmpeg reads", av.FFmpegError),
+        av.open(str(path.absolute()), options={"protocol_whitelist": "file"}) as container,
+    ):
+        if not container.streams.video:
+            raise InputError("it has no video stream.")
+        stream, first, last_us, size = container.streams.video[0], None, -1, None
+        stream.thread_type = "AUTO"
+        for index, frame in enumerate(container.decode(stream)):
+            seconds = index / (stream.guessed_rate or 25) if frame.time is None else frame.time
+            first = seconds if first is None else first
+            shrink = min(1, (long_side or math.inf) / max(frame.width, frame.height))
+            size = size or (max(1, round(frame.width * shrink)), max(1, round(frame.height * shrink)))
+            last_us = max(round((seconds - first) * 1e6), last_us + 1)
+            grey = frame.reformat(*size, format="gray", interpolation="AREA").to_ndarray()
+            yield last_us, np.rot90(grey, round(frame.rotation / 90))

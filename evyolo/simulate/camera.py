@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evyolo.errors import InputError
 from evyolo.events import Events
 
 # The offset stands for dark current: without it, the darkest pixels would fire on every grey level.
@@ -19,6 +20,12 @@ class Camera:
     mismatch: float = 0.1  # spread of the threshold between pixels, as a share of it
     noise_hz: float = 0.3  # random events a second at each pixel
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not (0.02 <= self.threshold <= 5 and 0 <= self.noise_hz <= 100 and self.seed >= 0):
+            raise InputError(
+                "the threshold must be from 0.02 to 5, the noise from 0 to 100 Hz, and the seed 0 or more."
+            )
 
     def watch(self, pictures: Iterable[tuple[int, np.ndarray]]) -> Iterator[Events]:
         """From (time in µs, uint8 grey picture) pairs, yield the events between each picture and the next."""

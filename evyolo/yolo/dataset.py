@@ -11,12 +11,12 @@ from ultralytics.data.dataset import YOLODataset
 from ultralytics.utils.ops import xywhn2xyxy, xyxy2xywhn
 
 from evyolo.data.index import LabelledRecording
-from evyolo.encoding import canvas_for, pad
-from evyolo.sources import Frames
+from evyolo.planes import canvas_for, pad
+from evyolo.sources.base import Frames
 from evyolo.yolo.augment import Augment
 
 _CACHE_SHARE_OF_FREE_MEMORY = 0.25
-_MAX_OPEN_FILES = 128
+_MAX_OPEN_FILES = 32
 
 
 class EventDataset(YOLODataset):
@@ -43,6 +43,8 @@ class EventDataset(YOLODataset):
         needed = len(self) * data["channels"] * width * height
         if hyp.cache and needed < _CACHE_SHARE_OF_FREE_MEMORY * psutil.virtual_memory().available:
             self._frames = [self._read(index) for index in tqdm(range(len(self)), "Reading", leave=False, delay=1)]
+        while self._open:
+            self._open.pop().close()
 
     def get_img_files(self, img_path: str) -> list[str]:
         return []  # `get_labels` names the frames

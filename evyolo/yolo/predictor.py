@@ -20,7 +20,7 @@ from evyolo.encoding import Encoding, Frame
 from evyolo.inference.decode import Thresholds
 from evyolo.inference.detector import Detector
 from evyolo.io.files import atomic
-from evyolo.sources import Frames
+from evyolo.sources.base import Frames
 from evyolo.yolo.previews import as_boxes
 from evyolo.yolo.private import Private
 

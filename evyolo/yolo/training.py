@@ -1,6 +1,7 @@
 """Setting a training run up: everything is checked before the run folder is touched."""
 
-from dataclasses import asdict, fields, replace
+from collections.abc import Sequence
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +10,18 @@ from ultralytics.utils import DEFAULT_CFG_DICT
 
 from evyolo.data.config import DataConfig
 from evyolo.data.index import index_split
-from evyolo.encoding import Encoding, canvas_for
+from evyolo.encoding import Encoding
 from evyolo.errors import InputError, blame, log, require_known
+from evyolo.planes import canvas_for
 from evyolo.sources import choose_encoding
+from evyolo.sources.settings import ENCODING_KEYS
 from evyolo.yolo.augment import Augment
 from evyolo.yolo.checkpoint import METADATA_KEY, card_of, load_architecture, load_checkpoint
 from evyolo.yolo.hardware import choose_device
 from evyolo.yolo.schedule import default_schedule
 from evyolo.yolo.trainer import EventTrainer
 
+_LONGEST_SIDE = 640
 _AUGMENT_KEYS = [field.name for field in fields(Augment)]
 _FOR_PICTURES = dict.fromkeys(
     [
@@ -42,13 +46,11 @@ _UNSUPPORTED = ("augmentations", "cfg", "compile", "distill_model", "quantize", 
 def new_run(model: str, config: DataConfig, out: Path, options: dict[str, Any]) -> EventTrainer:
     _check_options(options)
     options = dict(options)
-    imgsz = options.pop("imgsz", None)
-    long_side = max(imgsz) if isinstance(imgsz, list | tuple) else imgsz
-    settings = replace(config.settings, long_side=long_side or config.settings.long_side)
-    encoding = choose_encoding(config.recordings("train"), settings)
+    files = config.open("train")
+    encoding = choose_encoding(files, config.settings, _LONGEST_SIDE)
     augment = Augment(**{key: options.pop(key) for key in _AUGMENT_KEYS if key in options})
     start = _starting_point(model, options.pop("pretrained", True))
-    splits = _index(config, encoding, options.get("split", "val"))
+    splits = _index(config, encoding, options.get("split", "val"), files)
 
     frames = sum(len(recording.labelled) for recording in splits["train"])
     on_gpu = choose_device(options.get("device")).type != "cpu"
@@ -87,13 +89,16 @@ def resumed_run(last: Path, config: DataConfig | None, options: dict[str, Any]) 
     return EventTrainer(overrides, splits, card.names, card.encoding, augment, network, metadata["bfloat16"])
 
 
-def _index(config: DataConfig, encoding: Encoding, validation_split: str) -> dict[str, Any]:
+def _index(
+    config: DataConfig, encoding: Encoding, validation_split: str, train_files: Sequence[Any] = ()
+) -> dict[str, Any]:
     log.info(f"Encoding: {encoding.describe()}")
     shared = {path.resolve() for path in config.recordings("train")}
     shared &= {path.resolve() for path in config.recordings(validation_split)}
     if shared:
         log.warning(f"{min(shared)} is in both train and {validation_split}, so scores will be too high.")
-    return {split: index_split(config, split, encoding) for split in ("train", validation_split)}
+    train = index_split(config, "train", encoding, train_files)
+    return {"train": train, validation_split: index_split(config, validation_split, encoding)}
 
 
 def _starting_point(model: str, pretrained: object) -> Any:
@@ -107,14 +112,14 @@ def _starting_point(model: str, pretrained: object) -> Any:
 
 def _check_options(options: dict[str, Any]) -> None:
     for key, value in options.items():
-        require_known("option", key, [*DEFAULT_CFG_DICT, *_AUGMENT_KEYS])
+        require_known("option", key, [*DEFAULT_CFG_DICT, *_AUGMENT_KEYS, *ENCODING_KEYS])
         if value and key in _FOR_PICTURES:
             raise InputError(
                 f"{key}={value} is made for RGB pictures. For events there are {', '.join(_AUGMENT_KEYS)}."
             )
         if value and key in _UNSUPPORTED:
             raise InputError(f"{key}={value} is not supported by evyolo. Leave it out.")
-        if key in ("batch", "epochs", "imgsz") and not isinstance(value, list | tuple) and not _is_count(value):
+        if key in ("batch", "epochs") and not _is_count(value):
             raise InputError(f"{key}={value} must be a whole number from 1 up.")
         if key in ("gain", "polarity_swap") and not (isinstance(value, int | float) and value >= (key == "gain")):
             raise InputError(f"{key}={value} must be a number from {int(key == 'gain')} up.")

@@ -1,0 +1,26 @@
+"""Compiled loops, and the thread that lets two of them overlap."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numba
+
+Item = TypeVar("Item")
+
+# A kernel's indexing is unchecked, so each compares any index that a file decides with its array's length.
+kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
+inlined = numba.njit(inline="always")
+signed = numba.int64
+unsigned = numba.uint64  # as an index, it spares the test for a negative one
+
+
+def ahead(items: Iterable[Item], depth: int = 3) -> Iterator[Item]:
+    """Yield the same items, computing the next few on another thread."""
+    remaining, finished = iter(items), object()
+    with ThreadPoolExecutor(1) as pool:
+        pending: deque[Any] = deque(pool.submit(next, remaining, finished) for _ in range(depth))
+        while (item := pending.popleft().result()) is not finished:
+            pending.append(pool.submit(next, remaining, finished))
+            yield item

@@ -1,0 +1,96 @@
+"""What a format must provide, and the loop that all flat binary formats share."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evyolo.errors import InputError
+from evyolo.events import Events, Size
+
+MAX_HEADER_BYTES = 4 << 20
+LONGEST_BURST = 32  # the most events that one word of any format holds
+CUT_BYTES = "bytes of an unfinished event at the end of the file"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user says of files that do not say it themselves."""
+
+    sensor: Size | None = None
+    columns: tuple[str, ...] | None = None
+    time_unit: str | None = None
+
+
+@dataclass
+class Block:
+    """Events as the file has them: not yet known to be sorted or inside the sensor."""
+
+    cursor: Any  # gives this block again when passed to `Decoder.blocks`
+    events: Events
+    dropped: Mapping[str, int] = field(default_factory=dict)
+
+
+class Decoder(ABC):
+    format: str
+    sensor: Size | None = None
+    expected_events = 0  # a guess, for reserving memory
+    inferred: tuple[str, ...] = ()
+
+    @abstractmethod
+    def blocks(self, cursor: Any, size: int) -> Iterator[Block]:
+        """Decode about `size` events at a time, from a block's cursor or, with None, from the start."""
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of any open file. It opens again when next read."""
+
+
+class WordDecoder(Decoder):
+    """A header, then words for a kernel `(words, state, t, x, y, p) -> (words used, events written)`.
+
+    All that the kernel remembers is in the int64 array `state`, so decoding can start again at any block.
+    The last element of `state` counts what the kernel drops.
+    """
+
+    dropped_as = ""
+
+    def __init__(
+        self, path: Path, start: int, word: Any, decode: Callable[..., tuple[int, int]], state: list[int]
+    ) -> None:
+        self._path, self._start, self._word, self._decode, self._state = path, start, np.dtype(word), decode, state
+        self.expected_events = (path.stat().st_size - start) // max(self._word.itemsize, 2)
+
+    def blocks(self, cursor: Any, size: int) -> Iterator[Block]:
+        offset, remembered = cursor or (self._start, self._state)
+        state, words = np.array(remembered, np.int64), np.empty(size + LONGEST_BURST, self._word)
+        with self._path.open("rb", buffering=0) as file:
+            while True:
+                cursor, state[-1] = (offset, state.tolist()), 0
+                file.seek(offset)
+                length = file.readinto(words.data)
+                events = Events.empty(0, 0, len(words) + LONGEST_BURST)
+                used, count = self._decode(words[: length // self._word.itemsize], state, *events.columns)
+                if not used:
+                    yield Block(cursor, events[:0], {CUT_BYTES: length or self._missing_bytes(state)})
+                    return
+                offset += used * self._word.itemsize
+                yield Block(cursor, events[:count], {self.dropped_as: int(state[-1])})
+
+    def _missing_bytes(self, state: np.ndarray) -> int:
+        return 0
+
+
+def read_head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        head = file.read(1 << 12)
+        return head + file.read(MAX_HEADER_BYTES) if head.startswith(b"#") else head + file.read(1 << 16)
+
+
+def require_whole_header(head: bytes, end: int, path: Path) -> None:
+    if end + 4096 > len(head) and len(head) < path.stat().st_size:
+        raise InputError(f"its header is over the limit of {len(head) >> 10} kB.")

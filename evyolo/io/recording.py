@@ -1,0 +1,226 @@
+"""A file of events, in any format: streamed in chunks, or read at any time."""
+
+from __future__ import annotations
+
+from collections import Counter, deque
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from evyolo.compiled import ahead, kernel, unsigned
+from evyolo.errors import InputError, blame, log
+from evyolo.events import MAX_SIDE, Events, Size, require_sensor_within_limit
+from evyolo.io.formats.decoder import Block, Decoder
+
+CHUNK_EVENTS = 1 << 17
+MAX_STEP_BACK_US = 100_000
+MAX_SILENCE_US = 3_600_000_000
+_MOST_RESERVED_EVENTS = 1 << 27
+_BEFORE_ALL_US = -(2**62)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What one pass over a recording finds."""
+
+    events: int
+    first_us: int
+    last_us: int
+    extent: Size
+    cursors: list[Any]  # of each block that holds events
+    block_ends_us: np.ndarray  # the last time in each of those blocks
+
+
+class Recording:
+    """Events that come out sorted and inside the sensor. `dropped` counts what that took, once all is read."""
+
+    def __init__(
+        self, name: str, decoder: Decoder, sensor: Size | None = None, chunk_events: int = CHUNK_EVENTS
+    ) -> None:
+        self.name, self.format, self.inferred = name, decoder.format, list(decoder.inferred)
+        self._decoder, self._chunk_events = decoder, chunk_events
+        self.known_sensor = decoder.sensor or sensor
+        self.dropped: Counter[str] = Counter()
+        self.reports = True  # whether to log what was inferred and dropped, after the first whole pass
+        self._survey: Survey | None = None
+        self._recent: dict[int, Events] = {}
+        with blame(name):
+            require_sensor_within_limit(self.known_sensor or (1, 1))
+
+    @property
+    def sensor(self) -> Size:
+        return self.known_sensor or self.survey.extent
+
+    @property
+    def extent(self) -> Size:
+        """How far the events reach. Finding out reports nothing, since the sensor may yet be assumed."""
+        reports, self.reports = self.reports, False
+        try:
+            return self.survey.extent
+        finally:
+            self.reports = reports
+
+    def assume_sensor(self, sensor: Size) -> None:
+        """If the file records no size, take this one, or a larger one where its events reach further."""
+        if self.known_sensor is None:
+            self.known_sensor = max(sensor[0], self.extent[0]), max(sensor[1], self.extent[1])
+            if self.known_sensor != self.extent:
+                self.inferred[-1] = f"the sensor is {self.sensor[0]}×{self.sensor[1]}, as the encoding has it"
+            self._report()
+
+    def chunks(self) -> Iterator[Events]:
+        """All events in order, some at a time, decoded on a second thread. No chunk is empty."""
+        sensor = self.sensor
+        return ahead(_sized(events, sensor) for events in self._whole_pass())
+
+    def read(self) -> Events:
+        whole, count = Events.empty(0, 0, min(self._decoder.expected_events, _MOST_RESERVED_EVENTS)), 0
+        for events in ahead(self._whole_pass()):
+            end = count + len(events)
+            for column, part in zip(whole.columns, events.columns, strict=True):
+                if end > len(column):
+                    column.resize(end + end // 2, refcheck=False)
+                column[count:end] = part
+            count = end
+        for column in whole.columns:
+            column.resize(count, refcheck=False)
+        return _sized(whole, self.sensor)
+
+    def between(self, start_us: int, end_us: int) -> Events:
+        """The events with start_us <= t < end_us. The first call reads the whole file once, to index it."""
+        return Events.concatenate([*self.pieces(start_us, end_us)] or [Events.empty(*self.sensor)])
+
+    def pieces(self, start_us: int, end_us: int) -> Iterator[Events]:
+        ends = self.survey.block_ends_us
+        first, last = ends.searchsorted([start_us, end_us]).tolist()
+        for index in range(first, min(last + 1, len(ends))):
+            yield self._block(index).between(start_us, end_us)
+
+    def _block(self, index: int) -> Events:
+        if index not in self._recent:
+            survey = self.survey
+            with blame(self.name, OSError):
+                block = next(self._decoder.blocks(survey.cursors[index], self._chunk_events))
+                events, _ = self._clean(block, survey.block_ends_us[index - 1] if index else _BEFORE_ALL_US, Counter())
+            # Neighbouring windows share blocks.
+            self._recent = dict(list(self._recent.items())[-1:]) | {index: _sized(events, self.sensor)}
+        return self._recent[index]
+
+    @property
+    def survey(self) -> Survey:
+        while self._survey is None:
+            deque(self._whole_pass(), maxlen=0)
+        return self._survey
+
+    def _whole_pass(self) -> Iterator[Events]:
+        dropped: Counter[str] = Counter()
+        ends: list[int] = []
+        cursors, count, first_us, extent = [], 0, 0, (1, 1)
+        try:
+            with blame(self.name, OSError):
+                for block in self._decoder.blocks(None, self._chunk_events):
+                    events, reach = self._clean(block, ends[-1] if ends else _BEFORE_ALL_US, dropped)
+                    if len(events):
+                        first_us = first_us if count else int(events.t[0])
+                        count, extent = count + len(events), (max(extent[0], reach[0]), max(extent[1], reach[1]))
+                        cursors.append(block.cursor)
+                        ends.append(int(events.t[-1]))
+                        yield events
+        finally:
+            self._decoder.close()
+        if self._survey is None:
+            self._survey = Survey(count, first_us, ends[-1] if ends else 0, extent, cursors, np.array(ends, np.int64))
+            self.dropped = +dropped
+            if self.known_sensor is None:
+                self.inferred.append(f"the sensor is {extent[0]}×{extent[1]}, the events' extent")
+            self._report()
+
+    def _report(self) -> None:
+        if not self.reports:
+            return
+        if self.inferred:
+            log.warning(f"{self.name}: inferred that {'; '.join(self.inferred)}.")
+        for what, count in self.dropped.items():
+            log.warning(f"{self.name}: {count} {what}.")
+        if not self.survey.events:
+            log.warning(f"{self.name} holds no events.")
+
+    def _clean(self, block: Block, floor_us: int, dropped: Counter[str]) -> tuple[Events, Size]:
+        """The block's events, sorted and inside the sensor, and how far they reach."""
+        events, (width, height) = block.events, self.known_sensor or (MAX_SIDE, MAX_SIDE)
+        dropped.update(block.dropped)
+        reach_x, reach_y, steps_back = _inspect(events.t, events.x, events.y)
+        if reach_x > width or reach_y > height:
+            events = events[(events.x < width) & (events.y < height)]
+            outside = len(block.events) - len(events)
+            if outside > max(len(events), 1000):
+                raise InputError(
+                    f"most of its events lie outside a {width}×{height} sensor. The sensor size, the column order "
+                    "or the file's format is not what it is taken for."
+                )
+            dropped["events outside the sensor dropped"] += outside
+            reach_x, reach_y, steps_back = _inspect(events.t, events.x, events.y)
+        if len(events):
+            start_us = int(events.t[0]) if floor_us == _BEFORE_ALL_US else int(floor_us)
+            if steps_back or events.t[0] < start_us:
+                dropped["events stepped back in time, and were moved up to the time before"] += _hold_clock(
+                    events.t, start_us
+                )
+            _require_plausible_times(events.t, start_us)
+        return events, (reach_x, reach_y)
+
+    def close(self) -> None:
+        """Let go of the file and of decoded blocks. It opens again when next read."""
+        self._decoder.close()
+        self._recent = {}
+
+
+def _sized(events: Events, sensor: Size) -> Events:
+    return replace(events, width=sensor[0], height=sensor[1])
+
+
+@kernel
+def _inspect(t: np.ndarray, x: np.ndarray, y: np.ndarray) -> tuple[int, int, bool]:
+    right = bottom = np.uint16(0)
+    steps_back = False
+    for i in range(len(t)):
+        right, bottom = max(right, x[i]), max(bottom, y[i])
+    for i in range(len(t) - 1):
+        steps_back |= t[unsigned(i + 1)] < t[i]
+    return int(right) + 1, int(bottom) + 1, steps_back
+
+
+def _hold_clock(t: np.ndarray, floor_us: int) -> int:
+    """Raise each late time to the latest before it, and count them. A camera's readout is late by microseconds."""
+    moved, stopped = _raise_late_times(t, floor_us)
+    if stopped < len(t):
+        before = int(t[stopped - 1]) if stopped else floor_us
+        raise InputError(
+            f"time runs backwards, from {before:,} to {int(t[stopped]):,} µs. Sort the events by time, or split the "
+            "file where its clock restarts. If neither fits, it is damaged or in another format."
+        )
+    return moved
+
+
+@kernel
+def _raise_late_times(t: np.ndarray, latest: int) -> tuple[int, int]:
+    moved = 0
+    for i in range(len(t)):
+        if t[i] < latest:
+            if t[i] < latest - MAX_STEP_BACK_US:
+                return moved, i
+            t[i], moved = latest, moved + 1
+        latest = t[i]
+    return moved, len(t)
+
+
+def _require_plausible_times(t: np.ndarray, start_us: int) -> None:
+    if start_us <= _BEFORE_ALL_US or t[-1] >= -_BEFORE_ALL_US:
+        raise InputError(f"its times, from {start_us:,} to {t[-1]:,} µs, are no times. It is damaged.")
+    if int(t[-1]) - start_us > MAX_SILENCE_US and (gap := np.diff(t, prepend=start_us).max()) > MAX_SILENCE_US:
+        raise InputError(
+            f"its clock jumps by {gap / 3.6e9:,.1f} hours, over the limit of 1 hour between events. "
+            "Check the time unit, or split the file there."
+        )

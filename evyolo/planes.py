@@ -1,0 +1,43 @@
+"""Arrays shaped (C, H, W): scaling them to bytes, shrinking and padding them."""
+
+import cv2
+import numpy as np
+
+from evyolo.events import Size
+
+# Added before rounding, so that exact halves go up however the floats that led to them were rounded.
+TIE_BREAK = 0.00105
+
+
+def quantise(values: np.ndarray, full_scale: float, signed: bool = False) -> np.ndarray:
+    """Scale (C, H, W) values to bytes. A signed channel becomes two: its negative part, then its positive part."""
+    if signed:
+        values = values.astype(np.float32, copy=False)
+        values = np.stack([-values, values], axis=1).clip(min=0).reshape(-1, *values.shape[1:])
+    flat = cv2.convertScaleAbs(values.reshape(-1, values.shape[-1]), alpha=255 / full_scale, beta=TIE_BREAK)
+    return flat.reshape(values.shape)
+
+
+def average_blocks(data: np.ndarray, side: int) -> np.ndarray:
+    """Shrink uint8 (C, H, W) by averaging blocks. A block that holds anything stays above zero."""
+    if side == 1:
+        return data
+    channels, height, width = data.shape
+    height, width = -(-height // side), -(-width // side)
+    rows = pad(data, (width * side, height * side)).reshape(channels * height * side, -1).astype(np.float32)
+    means = cv2.resize(rows, (width, channels * height), interpolation=cv2.INTER_AREA)
+    return np.maximum(quantise(means[None], 255)[0], means > 0).reshape(channels, height, width)
+
+
+def pad(data: np.ndarray, size: Size) -> np.ndarray:
+    """Grow (C, H, W) to `size` with zeros on the right and below, so that no box moves."""
+    if data.shape[:0:-1] == size:
+        return data
+    padded = np.zeros((len(data), size[1], size[0]), data.dtype)
+    padded[:, : data.shape[1], : data.shape[2]] = data
+    return padded
+
+
+def canvas_for(size: Size, stride: int) -> Size:
+    """The network's input size: whole strides, and at least two, so that batch normalisation has values to average."""
+    return max(2, -(-size[0] // stride)) * stride, max(2, -(-size[1] // stride)) * stride

@@ -1,0 +1,41 @@
+"""What training and prediction need of a file: its frames, by index and in order."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from evyolo.encoding import Encoding, Frame
+
+
+class Frames(ABC):
+    """Indexing and iterating give the same bytes."""
+
+    path: Path
+    encoding: Encoding  # fitted to this file's sensor
+    stored_cell = 1  # sensor pixels along one side of the file's own pixel
+
+    @property
+    @abstractmethod
+    def bounds(self) -> np.ndarray:
+        """The time that each frame stands for, as rows of start and end."""
+
+    @abstractmethod
+    def __getitem__(self, index: int) -> Frame: ...
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Frame]: ...
+
+    @abstractmethod
+    def close(self) -> None:
+        """Let go of the file. It opens again when next read."""
+
+    def __len__(self) -> int:
+        return len(self.bounds)
+
+    @property
+    def start_us(self) -> int:
+        """Where the first frame's period begins."""
+        start_us, end_us = self.bounds[0].tolist()
+        return end_us - self.encoding.period_us if self.encoding.period_us else start_us

@@ -1,0 +1,95 @@
+"""Choosing an encoding: the user's settings first, then what the files state, then what their values show."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from evyolo.encoding import UNKNOWN, Encoding, nearest_factor
+from evyolo.errors import InputError, blame, log
+from evyolo.io.recording import Recording
+from evyolo.io.tensors import TensorFile
+from evyolo.representations import REPRESENTATIONS
+from evyolo.sources.settings import Settings
+from evyolo.sources.tensor_frames import cell_side, natural_scale
+
+_SAMPLED_FRAMES = 32
+_SAMPLED_FILES = 8
+
+
+def choose_encoding(files: Sequence[Recording | TensorFile], settings: Settings, longest_side: int = 0) -> Encoding:
+    """With no size in the settings, frames are as fine as the files allow, up to `longest_side` if that is given."""
+    tensors = [file for file in files if isinstance(file, TensorFile)]
+    recordings = [file for file in files if isinstance(file, Recording)]
+    encoding = _for_tensors(tensors, settings) if tensors else _for_events(recordings, settings)
+    side = max(encoding.sensor) / encoding.scale
+    if "downscale" in settings.given:
+        factor = settings.given["downscale"] / encoding.scale
+        if factor != int(factor):
+            raise InputError(
+                f"{tensors[0].path} is downscaled by {encoding.scale}, so `downscale` must be a multiple of that."
+            )
+    elif settings.long_side:
+        factor = nearest_factor(side / settings.long_side)
+    else:
+        factor = math.ceil(side / longest_side) if longest_side else 1
+    # Events are summed into cells. A tensor's cells have saturated already, and can only be averaged.
+    return replace(encoding, pool=encoding.pool * int(factor)) if tensors else replace(encoding, downscale=int(factor))
+
+
+def _for_events(recordings: Sequence[Recording], settings: Settings) -> Encoding:
+    name = settings.given.get("representation", "histogram")
+    kind = REPRESENTATIONS[name]
+    if not kind.takes_bins and settings.given.get("channels", 2) != 2:
+        takers = ", ".join(key for key, each in REPRESENTATIONS.items() if each.takes_bins)
+        raise InputError(f"a {name} has no time bins. `bins` is for {takers}.")
+    if "full_scale" in settings.given:
+        raise InputError("`full_scale` is for tensor files. For events there is `max_count`.")
+    # Where no file records the sensor, its size is at least the reach of every file's events.
+    sensor = next((each.known_sensor for each in recordings if each.known_sensor), None)
+    width, height = sensor or np.max([each.extent for each in recordings], axis=0).tolist()
+    defaults = {"channels": 2 * kind.bins, "max_count": kind.max_count or 5.0, "signed": kind.signed}
+    return Encoding(**{**defaults, **settings.given, "sensor": (width, height), "downscale": 1})
+
+
+def _for_tensors(files: Sequence[TensorFile], settings: Settings) -> Encoding:
+    first = files[0]
+    chosen: dict[str, Any] = {"representation": UNKNOWN} | first.stated | settings.given
+    if not {"window_us", "window_events"} & chosen.keys():
+        raise InputError(
+            f"{first.path} does not record its frame period. Give it as `window_ms`: in data.yaml, "
+            "`encoding: {window_ms: 50}`."
+        )
+    kind = REPRESENTATIONS.get(chosen["representation"])
+    values = np.concatenate([_sample_values(file) for file in files[:: -(-len(files) // _SAMPLED_FILES)]])
+    signed = bool((values < 0).any()) or bool(kind and kind.signed)
+    full_scale = chosen.get("full_scale") or (0 if first.full_scale else _full_scale_of(values, kind is not None))
+    if full_scale or kind is None or signed != kind.signed:
+        chosen["representation"] = UNKNOWN
+        log.info(f"{first.path}: the value {full_scale or natural_scale(first):g} is taken as the brightest.")
+    sensor = first.sensor or settings.reading.sensor or first.size
+    with blame(first.path):
+        side = cell_side(sensor, first.size)
+        downscale = first.stated.get("downscale", side)
+        chosen |= {"channels": first.channels * (1 + signed), "signed": signed, "full_scale": full_scale}
+        chosen |= {"sensor": sensor, "downscale": downscale, "pool": side // downscale}
+        return Encoding(**chosen)
+
+
+def _sample_values(file: TensorFile) -> np.ndarray:
+    indices = np.unique(np.linspace(0, file.length - 1, _SAMPLED_FRAMES).astype(int))
+    values = [each[(each != 0) & np.isfinite(each)] for each in map(file.read, indices.tolist())]
+    file.close()
+    return np.concatenate([each[:: len(each) // 20_000 + 1] for each in values])
+
+
+def _full_scale_of(values: np.ndarray, is_described: bool) -> float:
+    """0 where the values fill their type's usual range. Raw counts get a scale that few of them pass."""
+    if not len(values):
+        return 0
+    magnitudes, usual = np.abs(values.astype(np.float32)), 1 if values.dtype.kind == "f" else 255
+    if magnitudes.max() <= usual * 1.001 and (is_described or magnitudes.max() >= usual / 4):
+        return 0
+    return float(np.quantile(magnitudes, 0.999, method="higher"))

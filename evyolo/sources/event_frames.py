@@ -1,0 +1,78 @@
+"""Frames made from a recording's events."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from evyolo import windows
+from evyolo.encoding import UNKNOWN, Encoding, Frame
+from evyolo.errors import InputError
+from evyolo.io.recording import Recording
+from evyolo.sources.base import Frames
+from evyolo.windows import MAX_WINDOWS, Stream, Window
+
+
+class EventFrames(Frames):
+    def __init__(self, recording: Recording, encoding: Encoding) -> None:
+        if encoding.representation == UNKNOWN:
+            raise InputError(
+                f"{recording.name} holds events, but the model was trained on tensors that do not say how they were "
+                "made from events. Give it tensor files like those, or train on the recordings themselves."
+            )
+        recording.assume_sensor(encoding.sensor)
+        self.path, self.recording = Path(recording.name), recording
+        self.encoding = encoding.for_sensor(recording.sensor)
+
+    @cached_property
+    def _windows(self) -> np.ndarray:
+        """Rows of `Window` fields."""
+        encoding, survey = self.encoding, self.recording.survey
+        step = encoding.period_us or encoding.step or encoding.window_events
+        extent = survey.last_us - survey.first_us if encoding.period_us else survey.events
+        if (encoding.parts or extent // step) > MAX_WINDOWS:
+            raise InputError(
+                f"{self.path} would give over {MAX_WINDOWS:,} frames, which is the limit. Use longer windows."
+            )
+        if not survey.events:
+            return np.empty((0, 2), np.int64)
+        if encoding.window_events:
+            return windows.by_count(self.recording.chunks(), encoding.window_events, step)
+        if encoding.parts:
+            return windows.equal_parts(survey.first_us, survey.last_us, encoding.parts)
+        return windows.by_duration(survey.first_us, survey.last_us, encoding.window_us, step)
+
+    @cached_property
+    def bounds(self) -> np.ndarray:
+        bounds = self._windows[:, :2].copy()
+        # A window cut by count also stands for the silence before its first event.
+        bounds[1:, 0] = np.minimum(bounds[1:, 0], bounds[:-1, 1])
+        return bounds
+
+    def __getitem__(self, index: int) -> Frame:
+        window = Window(*self._windows[index].tolist())
+        pieces = self.recording.pieces(window.start_us - self.encoding.filters.look_back_us, window.end_us)
+        return self.encoding.encode(pieces, window)
+
+    def __iter__(self) -> Iterator[Frame]:
+        stream, look_back_us = Stream(self.recording.chunks()), self.encoding.filters.look_back_us
+        for window, next_start_us in self._as_they_come(stream):
+            pieces = stream.pieces(window.start_us - look_back_us, window.end_us, next_start_us - look_back_us)
+            yield self.encoding.encode(pieces, window)
+
+    def _as_they_come(self, stream: Stream) -> Iterator[tuple[Window, int]]:
+        """Each window, with the next one's start. Windows by duration need no pass over the file beforehand."""
+        window_us, step_us = self.encoding.window_us, self.encoding.period_us
+        if not step_us:
+            for index, row in enumerate(self._windows):
+                yield Window(*row.tolist()), self._windows[min(index + 1, len(self) - 1), 0]
+        elif stream.first_us is not None:
+            for end_us in count(windows.origin(stream.first_us, step_us) + step_us, step_us):
+                if not stream.reaches(end_us - step_us):
+                    return
+                yield Window(end_us - window_us, end_us), end_us + step_us - window_us
+
+    def close(self) -> None:
+        self.recording.close()
