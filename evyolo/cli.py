@@ -34,7 +34,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("evyolo: interrupted", file=sys.stderr)
         return _INTERRUPTED
-    print(json.dumps(facts) if getattr(options, "json", False) else text)
+    encoding = sys.stdout.encoding or "utf-8"
+    print(json.dumps(facts) if getattr(options, "json", False) else text.encode(encoding, "replace").decode(encoding))
     return 0
 
 

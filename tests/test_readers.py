@@ -161,6 +161,8 @@ def test_content_wins_over_a_wrong_extension(tmp_path, name, renamed):
         ("a.jpg", b"\xff\xd8", "no format"),
         ("a.csv", b"t,x,y,p\n", "holds no events"),
         ("a.csv", b"t,x,y,p\n1,2,3,1\n\n2,2,oops,1\n", "line 4"),
+        ("a.csv", b"t,x,y,p\n1,2,3,1\n#DIV/0!,2,3,1\n", "line 3"),
+        ("a.csv", b't,x,y,p\n"1,018",2,3,1\n', "line 2"),
         ("a.csv", b"t,x,y,p\n1,2,3,7\n", "polarities"),
         ("a.csv", b"t,x,y,p\n1,2,3,1\n99000000000,2,3,1\n", "1 hour"),
         ("a.txt", b"1 10 20 0\n2 11 21 1\n", "--columns"),
@@ -241,6 +243,7 @@ def test_options_settle_what_the_data_leaves_open(tmp_path):
         "# t_ms x y p\n  0.5   3  4 1\n# a note\n 1.25   5  6 0  ",
         ',"x","y","p","t_us"\n0,"3","4",True,500\n1,"5","6",False,1250\n\n',
         "t\tx\ty\tp\t\n500\t3\t4\t1\t\n1250\t5\t6\t0\t\n",
+        "t,,x,y,note,p\n500,,3,4,first,1\n1250,,5,6,,0\n",
         "t, x, y, p\n500, 3, 4, 1\n1250, 5, 6, 0\n",
     ],
 )

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
-from numbers import Real
 from typing import Any
 
 from evyolo.errors import InputError, require_known
@@ -111,10 +111,10 @@ def _filters(options: dict[str, Any]) -> Filters:
 
 
 def _number(options: dict[str, Any], key: str) -> float:
-    value = options[key]
-    if not isinstance(value, Real) or not 0 < float(value) < 1e9:
-        raise InputError(f"`{key}` takes a number above 0 and below 10⁹, with no unit and a point for decimals.")
-    return float(value)
+    with suppress(TypeError, ValueError, OverflowError):
+        if 0 < (value := float(options[key])) < 1e9:
+            return value
+    raise InputError(f"`{key}` takes a number above 0 and below 10⁹, with no unit and a point for decimals.")
 
 
 def _count(options: dict[str, Any], key: str) -> int:

@@ -17,7 +17,7 @@ _HEAD_BYTES = 1 << 20
 _MAX_TITLE_LINES = 200
 _BYTES_A_ROW = 32
 _MAX_LINE_BYTES = 4096
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|true|false", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|true|false", re.IGNORECASE | re.ASCII)
 _SEPARATORS = (";", "\t", ",", "|", " ")
 
 
@@ -28,11 +28,13 @@ class TextDecoder(Decoder):
         self._path, self.expected_events = path, path.stat().st_size // 12
         with path.open("rb") as file:
             lines = file.read(_HEAD_BYTES).splitlines(keepends=True)[:_MAX_TITLE_LINES]
-        texts = [line.decode("utf-8-sig", errors="replace").strip("\r\n") for line in lines]
+        texts = [_decoded(line).strip("\r\n") for line in lines]
         first, self._separator = _first_row(texts)
         self._start = sum(map(len, lines[:first]))
-        self._width = len(_fields(texts[first], self._separator))
-        self._names = _header(texts[:first], self._separator, self._width)
+        fields = _fields(texts[first], self._separator)
+        self._width = len(fields)
+        # The columns to read, by number, each with its name or else its number again.
+        self._names = _header(texts[:first], self._separator) or {i: i for i, field in enumerate(fields) if field}
         _, rows = next(self._tables(self._start, _HEAD_BYTES))
         self._layout = Layout(rows, options)
         self.inferred = self._layout.inferred
@@ -45,79 +47,85 @@ class TextDecoder(Decoder):
         with self._path.open("rb") as file:
             file.seek(offset)
             while text := file.read(length) + file.readline(_MAX_LINE_BYTES):
-                yield offset, self._parse(text, offset)
+                yield offset, self._read_clean(text) or self._read_untidy(text, offset)
                 offset += len(text)
 
-    def _parse(self, text: bytes, offset: int) -> dict[Any, np.ndarray]:
-        table = self._read_csv(text)
-        if table is None:
-            table = self._read_csv(self._tidied(text))
-        if table is None:
-            raise self._find_bad_line(text, offset)
-        return {name: table[:, index].to_numpy() for index, name in self._names.items()}
-
-    def _read_csv(self, text: bytes) -> polars.DataFrame | None:
-        """None unless every line that is not blank is a whole row of numbers."""
-        schema = {str(index): polars.Float64 for index in range(self._width)}
+    def _read_clean(self, text: bytes) -> dict[Any, np.ndarray] | None:
+        """The fast way, for text in which every line is a whole row of numbers. Otherwise None."""
+        schema = {str(i): polars.Float64 if i in self._names else polars.String for i in range(self._width)}
+        has_decimal_comma = self._separator != "," and b"," in text
         try:
             table = polars.read_csv(
-                text,
-                has_header=False,
-                separator=self._separator,
-                schema=schema,
-                comment_prefix="#",
-                decimal_comma=self._separator != "," and b"," in text,
-                raise_if_empty=False,
+                text, has_header=False, separator=self._separator, schema=schema, decimal_comma=has_decimal_comma
             )
+            columns = {name: table[str(index)] for index, name in self._names.items()}
         except polars.exceptions.PolarsError:
             return None
-        return None if any(table.null_count().row(0)) else table
+        if any(column.has_nulls() for column in columns.values()):
+            return None
+        return {name: column.to_numpy() for name, column in columns.items()}
 
-    def _tidied(self, text: bytes) -> bytes:
-        rows = (_fields(line, self._separator) for line in text.decode("utf-8-sig", errors="replace").splitlines())
-        lines = "\n".join(self._separator.join(row) for row in rows if row).lower()
-        return lines.replace("true", "1").replace("false", "0").encode()
-
-    def _find_bad_line(self, text: bytes, offset: int) -> InputError:
-        with self._path.open("rb") as file:
-            before = sum(file.read(min(1 << 20, offset - at)).count(b"\n") for at in range(0, offset, 1 << 20))
-        for number, line in enumerate(text.decode("utf-8-sig", errors="replace").splitlines(), before + 1):
+    def _read_untidy(self, text: bytes, offset: int) -> dict[Any, np.ndarray]:
+        rows = []
+        for number, line in enumerate(_decoded(text).split("\n")):
             fields = _fields(line, self._separator)
-            if fields and not line.startswith("#") and not (len(fields) == self._width and _are_numbers(fields)):
-                return InputError(f"line {number} is not {self._width} numbers: {line[:60]!r}. Mend or delete it.")
-        return InputError(f"the lines from {before + 1} on mix ways of writing numbers.")
+            if not fields or (line.startswith("#") and not _looks_like_a_row(fields)):
+                continue
+            values = [fields[index].lower() for index in self._names if index < len(fields)]
+            if (
+                len(values) < len(self._names)
+                or len(fields) > self._width + 1
+                or not all(map(_NUMBER.fullmatch, values))
+            ):
+                raise InputError(
+                    f"line {self._lines_before(offset) + number + 1} is not {len(self._names)} plain numbers: "
+                    f"{line[:60].strip()!r}. Mend or delete it."
+                )
+            rows.append([float({"true": "1", "false": "0"}.get(value, value).replace(",", ".")) for value in values])
+        return dict(zip(self._names.values(), np.reshape(rows, (-1, len(self._names))).T, strict=True))
+
+    def _lines_before(self, offset: int) -> int:
+        with self._path.open("rb") as file:
+            return sum(file.read(min(1 << 20, offset - at)).count(b"\n") for at in range(0, offset, 1 << 20))
+
+
+def _decoded(text: bytes) -> str:
+    return text.decode("utf-8-sig", errors="replace")
 
 
 def _fields(line: str, separator: str) -> list[str]:
-    line = line[:_MAX_LINE_BYTES]
-    fields = (
+    line = line[:_MAX_LINE_BYTES].replace("\r", " ")
+    split = (
         line.split() if separator == " " else next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     )
-    fields = [field.strip() for field in fields]
+    fields = [field.strip() for field in split]
     while fields and not fields[-1]:
         fields.pop()
+    if separator == ",":
+        # Inside quotes, a comma may group thousands or mark decimals.
+        fields = [field.replace(",", "?") for field in fields]
     return fields
 
 
-def _are_numbers(fields: list[str]) -> bool:
-    return all(_NUMBER.fullmatch(field) for field in fields)
+def _looks_like_a_row(fields: list[str]) -> bool:
+    numbers = sum(bool(_NUMBER.fullmatch(field)) for field in fields)
+    return numbers >= 3 and numbers > sum(map(bool, fields)) / 2
 
 
 def _first_row(lines: list[str]) -> tuple[int, str]:
     for number, line in enumerate(lines):
         for separator in _SEPARATORS:
-            if len(fields := _fields(line, separator)) >= 4 and _are_numbers(fields):
+            if _looks_like_a_row(_fields(line, separator)) and not line.startswith(("# ", "%")):
                 return number, separator
-    raise InputError("it holds no events: no line near its top is four numbers in UTF-8 text, such as t, x, y and p.")
+    raise InputError("it holds no events: no line near its top is a row of t, x, y and p, as numbers in UTF-8 text.")
 
 
-def _header(lines: list[str], separator: str, width: int) -> dict[int, Any]:
-    """Each column's name, from the nearest line above the rows that names them, or else its number."""
+def _header(lines: list[str], separator: str) -> dict[int, Any] | None:
+    """The columns of t, x, y and p, from the nearest line above the rows that names them."""
     for line in reversed(lines):
         for each in (separator, *_SEPARATORS):
-            names = _fields(line.lstrip("#% "), each)
-            if len(names) == width and {role_of(name) for name in names} >= set("txyp"):
-                return dict(enumerate(names))
-        if len(fields := _fields(line, separator)) >= 3 and sum(_are_numbers([each]) for each in fields) >= 3:
-            raise InputError(f"the line {line[:60]!r} is neither a title nor {width} numbers. Mend or delete it.")
-    return {index: index for index in range(width)}
+            text = re.sub(r"\s+(?=[(\[])", "", line.lstrip("#% "))  # `t [us]` is one name
+            names = {index: name for index, name in enumerate(_fields(text, each)) if role_of(name)}
+            if {role_of(name) for name in names.values()} == set("txyp"):
+                return names
+    return None
