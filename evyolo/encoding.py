@@ -96,7 +96,7 @@ class Encoding:
             events = events[: history + count] if count >= 0 else events
             duration_us = end_us - start_us + self.filters.look_back_us
             pieces = [self.filters(events, duration_us, history) if self.filters else events[history:]]
-        height, width = (-(-side // self.downscale) for side in self.sensor[::-1])
+        width, height = -(-self.sensor[0] // self.downscale), -(-self.sensor[1] // self.downscale)
         saturation = self.max_count * self.downscale**2
         grid = Grid(start_us, max(end_us - start_us, 1), self.channels // 2, height, width, self.downscale, saturation)
         return Frame(

@@ -22,7 +22,7 @@ class Filters:
     background_us: int = 0
 
     def __bool__(self) -> bool:
-        return self != Filters()
+        return bool(self.roi or self.hot_pixel_hz or self.look_back_us)
 
     def __str__(self) -> str:
         return ", ".join(f"{name} {value}" for name, value in vars(self).items() if value) or "no filters"

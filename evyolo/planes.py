@@ -11,11 +11,14 @@ TIE_BREAK = 0.00105
 
 def quantise(values: np.ndarray, full_scale: float, signed: bool = False) -> np.ndarray:
     """Scale (C, H, W) values to bytes. A signed channel becomes two: its negative part, then its positive part."""
-    if signed:
-        values = values.astype(np.float32, copy=False)
-        values = np.stack([-values, values], axis=1).clip(min=0).reshape(-1, *values.shape[1:])
-    flat = cv2.convertScaleAbs(values.reshape(-1, values.shape[-1]), alpha=255 / full_scale, beta=TIE_BREAK)
-    return flat.reshape(values.shape)
+    if not signed:
+        rows = cv2.convertScaleAbs(values.reshape(-1, values.shape[-1]), alpha=255 / full_scale, beta=TIE_BREAK)
+        return rows.reshape(values.shape)
+    parts = np.empty((2 * len(values), *values.shape[1:]), np.uint8)
+    for index, part in enumerate(parts):
+        plane, gain = values[index // 2], (1 if index % 2 else -1) * 255 / full_scale
+        cv2.addWeighted(plane, gain, plane, 0, TIE_BREAK, part, cv2.CV_8U)  # what falls below 0 becomes 0
+    return parts
 
 
 def average_blocks(data: np.ndarray, side: int) -> np.ndarray:

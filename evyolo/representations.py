@@ -15,6 +15,8 @@ from evyolo.compiled import inlined, kernel, signed, unsigned
 from evyolo.events import Events
 from evyolo.planes import TIE_BREAK, quantise
 
+Array = np.ndarray
+
 
 class Grid(NamedTuple):
     """The cells and time bins of one window."""
@@ -27,24 +29,23 @@ class Grid(NamedTuple):
     downscale: int
     saturation: float  # the count in a cell that reaches 255
 
-    def planes(self, dtype: Any, per_bin: int = 2) -> np.ndarray:
-        return np.zeros((per_bin * self.bins, self.height, self.width), dtype)
-
-    def add(
-        self, add_events: Callable[..., None], planes: np.ndarray, pieces: Iterable[Events], extra: Any
+    def accumulate(
+        self, add: Callable[..., None], dtype: Any, pieces: Iterable[Events], extra: Any, is_signed: bool = False
     ) -> np.ndarray:
-        # Multiplying by this and dropping 32 bits divides a 16-bit number exactly, and far sooner.
-        shape = (self.start_us, self.duration_us, self.bins, self.height, self.width, -(-(1 << 32) // self.downscale))
+        """Run a kernel over each piece, into zeros. Signed planes hold both polarities, so a bin has one."""
+        planes = np.zeros((self.bins if is_signed else 2 * self.bins, self.height, self.width), dtype)
+        by_bin, on_offset = planes.reshape(self.bins, -1), 0 if is_signed else self.height * self.width
         for events in pieces:
-            add_events(events.t, events.x, events.y, events.p, shape, planes.ravel(), extra)
+            cells = _locate(events.x, events.y, events.p, self.width, on_offset, self.downscale)
+            add(events.t, events.p, cells, by_bin, self.start_us, self.duration_us, extra)
         return planes
 
 
 def histogram(pieces: Iterable[Events], grid: Grid) -> np.ndarray:
     """Events counted in each cell."""
     if grid.saturation > 255:
-        return quantise(grid.add(_count, grid.planes(np.uint16), pieces, _next_count()), grid.saturation)
-    return grid.add(_count, grid.planes(np.uint8), pieces, _next_byte(grid.saturation))
+        return quantise(grid.accumulate(_count, np.uint16, pieces, _next_count()), grid.saturation)
+    return grid.accumulate(_count, np.uint8, pieces, _next_byte(grid.saturation))
 
 
 def stacked_histogram(pieces: Iterable[Events], grid: Grid) -> np.ndarray:
@@ -61,22 +62,24 @@ def binary(pieces: Iterable[Events], grid: Grid) -> np.ndarray:
 
 def difference(pieces: Iterable[Events], grid: Grid) -> np.ndarray:
     """ON minus OFF, held within the saturation after every event."""
-    return quantise(grid.add(_sum_signs, grid.planes(np.float32, 1), pieces, grid.saturation), grid.saturation, True)
+    # Whole numbers are much the quicker, and the saturation usually is one.
+    dtype = np.int8 if grid.saturation in range(128) else np.float32
+    return quantise(grid.accumulate(_sum_signs, dtype, pieces, dtype(grid.saturation), True), grid.saturation, True)
 
 
 def voxel_grid(pieces: Iterable[Events], grid: Grid) -> np.ndarray:
     """Each event shared between the two nearest time bins."""
-    return quantise(grid.add(_share, grid.planes(np.float32), pieces, 0.0), grid.saturation)
+    return quantise(grid.accumulate(_share, np.float32, pieces, None), grid.saturation)
 
 
 def signed_voxel_grid(pieces: Iterable[Events], grid: Grid) -> np.ndarray:
     """A voxel grid of ON minus OFF."""
-    return quantise(grid.add(_share, grid.planes(np.float32, 1), pieces, grid.saturation), grid.saturation, True)
+    return quantise(grid.accumulate(_share, np.float32, pieces, grid.saturation, True), grid.saturation, True)
 
 
 def time_surface(pieces: Iterable[Events], grid: Grid) -> np.ndarray:
     """How late in its time bin each cell last fired."""
-    return grid.add(_stamp, grid.planes(np.uint8), pieces, 0.0)
+    return grid.accumulate(_stamp, np.uint8, pieces, None)
 
 
 @dataclass(frozen=True)
@@ -113,68 +116,68 @@ def _next_count() -> np.ndarray:
     return np.minimum(np.arange(1, 65_537), 65_535).astype(np.uint16)
 
 
-Shape = tuple[int, int, int, int, int, int]
+@kernel
+def _locate(x: np.ndarray, y: np.ndarray, p: np.ndarray, width: int, on_offset: int, downscale: int) -> np.ndarray:
+    """Each event's cell within a time bin. Apart from the scattered writes, this runs on vector instructions."""
+    cells = np.empty(len(x), np.uint32)
+    half, shrink = np.float32(0.5), np.float32(1 / downscale)  # exact for 16-bit coordinates
+    for i in range(len(x)):
+        column, row = np.int32((np.float32(x[i]) + half) * shrink), np.int32((np.float32(y[i]) + half) * shrink)
+        cells[i] = p[i] * np.uint32(on_offset) + np.uint32(row) * np.uint32(width) + np.uint32(column)
+    return cells
 
 
 @inlined
-def _cell(plane: int, x: int, y: int, shape: Shape) -> int:
-    _, _, _, height, width, reciprocal = shape
-    return unsigned((plane * height + (signed(y) * reciprocal >> 32)) * width + (signed(x) * reciprocal >> 32))
+def _rows_of_bin(t: np.ndarray, part: int, bins: int, start: int, duration: int) -> slice:
+    first = 0 if part == 0 else signed(np.searchsorted(t, start - (-part * duration // bins)))
+    return slice(first, len(t) if part == bins - 1 else np.searchsorted(t, start - (-(part + 1) * duration // bins)))
 
 
 @kernel
-def _count(
-    t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray, shape: Shape, cells: np.ndarray, following: np.ndarray
-) -> None:
-    start, duration, bins = shape[:3]
-    first = 0
+def _count(t: Array, p: Array, cells: Array, planes: Array, start: int, duration: int, following: Array) -> None:
+    for part in range(len(planes)):
+        plane = planes[part]
+        for cell in cells[_rows_of_bin(t, part, len(planes), start, duration)]:
+            if cell < len(plane):
+                plane[cell] = following[plane[cell]]
+
+
+@kernel
+def _sum_signs(t: Array, p: Array, cells: Array, planes: Array, start: int, duration: int, limit: float) -> None:
+    plane = planes[0]
+    for i in range(len(cells)):
+        if cells[i] < len(plane):
+            plane[cells[i]] = min(max(plane[cells[i]] + (2 * signed(p[i]) - 1), -limit), limit)
+
+
+@kernel
+def _share(t: Array, p: Array, cells: Array, planes: Array, start: int, duration: int, limit: float | None) -> None:
+    """An event gives a bin 1 at its centre, and less on either side. With a `limit`, OFF counts against ON."""
+    bins = len(planes)
     for part in range(bins):
-        end = len(t) if part == bins - 1 else signed(np.searchsorted(t, start - (-(part + 1) * duration // bins)))
-        for n in range(first, end):
-            i = unsigned(n)
-            cell = _cell(2 * part + signed(p[i]), x[i], y[i], shape)
-            if cell < unsigned(len(cells)):
-                cells[cell] = following[cells[cell]]
-        first = end
+        plane, centre = planes[part], (part + 0.5) * duration / bins
+        first = np.searchsorted(t, start + math.ceil(centre - duration / bins))
+        times = t[first : np.searchsorted(t, start + math.ceil(centre + duration / bins))]
+        shares = np.empty(len(times), np.float32)
+        for i in range(len(times)):
+            shares[i] = 1 - abs(times[i] - start - centre) * (bins / duration)
+        for i in range(len(shares)):
+            cell = cells[unsigned(first + i)]
+            if cell >= len(plane):
+                continue
+            if limit is None:
+                plane[cell] += shares[i]
+            else:
+                plane[cell] = min(max(plane[cell] + shares[i] * (2.0 * p[unsigned(first + i)] - 1), -limit), limit)
 
 
 @kernel
-def _sum_signs(
-    t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray, shape: Shape, cells: np.ndarray, limit: float
-) -> None:
-    for i in range(len(t)):
-        cell = _cell(0, x[i], y[i], shape)
-        if cell < unsigned(len(cells)):
-            cells[cell] = min(max(cells[cell] + (2.0 * p[i] - 1), -limit), limit)
-
-
-@kernel
-def _share(
-    t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray, shape: Shape, cells: np.ndarray, limit: float
-) -> None:
-    """With a `limit`, OFF counts against ON in one plane a bin. Shares past the first and last bin are lost."""
-    start, duration, bins = shape[:3]
-    for i in range(len(t)):
-        position = (t[i] - start) * (bins / duration) + 0.5
-        later = signed(position)
-        for part, share in ((later - 1, 1 - (position - later)), (later, position - later)):
-            cell = _cell(part if limit else 2 * part + signed(p[i]), x[i], y[i], shape)
-            if cell < unsigned(len(cells)):
-                cells[cell] = (
-                    min(max(cells[cell] + share * (2.0 * p[i] - 1), -limit), limit) if limit else cells[cell] + share
-                )
-
-
-@kernel
-def _stamp(
-    t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray, shape: Shape, cells: np.ndarray, _: float
-) -> None:
-    start, duration, bins = shape[:3]
-    part = 0
-    for i in range(len(t)):
-        elapsed = (t[i] - start) * bins
-        while elapsed >= (part + 1) * duration and part < bins - 1:
-            part += 1
-        cell = _cell(2 * part + signed(p[i]), x[i], y[i], shape)
-        if cell < unsigned(len(cells)):
-            cells[cell] = signed((elapsed - part * duration) * (255 / duration) + (0.5 + TIE_BREAK))
+def _stamp(t: Array, p: Array, cells: Array, planes: Array, start: int, duration: int, _: None) -> None:
+    bins = len(planes)
+    for part in range(bins):
+        plane, rows = planes[part], _rows_of_bin(t, part, bins, start, duration)
+        times, places = t[rows], cells[rows]
+        for i in range(len(times)):
+            if places[i] < len(plane):
+                elapsed = (times[i] - start) * bins - part * duration
+                plane[places[i]] = signed(elapsed * (255 / duration) + (0.5 + TIE_BREAK))

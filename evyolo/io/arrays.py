@@ -11,11 +11,14 @@ from typing import IO, Any
 import h5py
 import hdf5plugin  # noqa: F401  (registers the Blosc filter)
 import numpy as np
+from h5py import h5t, h5z
+from isal import igzip_lib
 
+from evyolo.compiled import kernel, unsigned
 from evyolo.errors import InputError, blame
 
 _MAX_CHUNK_CACHE_BYTES = 256 << 20
-HDF5_DAMAGE = (OSError, KeyError, RuntimeError, TypeError, ValueError)
+HDF5_DAMAGE = (OSError, KeyError, RuntimeError, TypeError, ValueError, igzip_lib.IsalError)
 NUMPY_DAMAGE = (OSError, ValueError, EOFError, RuntimeError, SyntaxError, TokenError, zipfile.BadZipFile, zlib.error)
 
 
@@ -55,6 +58,12 @@ class Hdf5Array(StoredArray):
         # h5py's automatic chunks span many frames. With a whole row of them cached, each is unpacked once.
         rows = dataset.chunks[0] if dataset.chunks and dataset.chunks[0] > 1 else 0
         self._cache_bytes = min(2 * rows * math.prod(self.shape[1:]) * self.dtype.itemsize, _MAX_CHUNK_CACHE_BYTES)
+        properties = dataset.id.get_create_plist()
+        self._filters = [properties.get_filter(index)[0] for index in range(properties.get_nfilters())]
+        is_gzip = self._filters in ([h5z.FILTER_DEFLATE], [h5z.FILTER_SHUFFLE, h5z.FILTER_DEFLATE])
+        is_plain = not self.dtype.hasobject and dataset.id.get_type().equal(h5t.py_create(self.dtype))
+        self._gzip_rows = dataset.chunks[0] if is_gzip and is_plain and dataset.chunks[1:] == self.shape[1:] else 0
+        self._unpacked: tuple[int, np.ndarray] | None = None
 
     @cached_property
     def handle(self) -> h5py.Dataset:
@@ -63,7 +72,46 @@ class Hdf5Array(StoredArray):
 
     def __getitem__(self, rows: slice) -> np.ndarray:
         with blame(f"{self.path} is damaged at row {rows.start} of {self._name}", *HDF5_DAMAGE):
-            return self.handle[rows]
+            start, stop, _ = rows.indices(len(self))
+            if not self._gzip_rows or start >= stop:
+                return self.handle[rows]
+            firsts = range(start - start % self._gzip_rows, stop, self._gzip_rows)
+            parts = [self._gzip_chunk(first)[max(start - first, 0) : stop - first] for first in firsts]
+            return parts[0] if len(parts) == 1 else np.concatenate(parts, dtype=self.dtype)
+
+    def _gzip_chunk(self, first: int) -> np.ndarray:
+        """ISA-L inflates several times as fast as the zlib inside HDF5, and lets other threads run meanwhile."""
+        if self._unpacked is None or self._unpacked[0] != first:
+            shape = (self._gzip_rows, *self.shape[1:])
+            try:
+                skipped_filters, packed = self.handle.id.read_direct_chunk((first, *[0] * (len(shape) - 1)))
+            except HDF5_DAMAGE:
+                skipped_filters = True  # a chunk that was never written, for which HDF5 has a fill value
+            if skipped_filters:
+                return self.handle[first : first + self._gzip_rows]
+            size = math.prod(shape) * self.dtype.itemsize
+            data = np.frombuffer(
+                igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB).decompress(packed, size + 1), np.uint8
+            )
+            if h5z.FILTER_SHUFFLE in self._filters:
+                data = _unshuffle(data.reshape(self.dtype.itemsize, -1))
+            self._unpacked = first, data.view(self.dtype).reshape(shape)
+        return self._unpacked[1]
+
+    def close(self) -> None:
+        self._unpacked = None
+        super().close()
+
+
+@kernel
+def _unshuffle(planes: np.ndarray) -> np.ndarray:
+    """HDF5's shuffle filter stores all first bytes, then all second bytes, and so on."""
+    width, count = planes.shape
+    data = np.empty(width * count, np.uint8)
+    for byte in range(width):
+        for i in range(count):
+            data[unsigned(i * width + byte)] = planes[byte, i]
+    return data
 
 
 class NumpyArray(StoredArray):

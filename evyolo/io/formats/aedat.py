@@ -10,8 +10,16 @@ from evyolo.compiled import inlined, kernel, signed, unsigned
 from evyolo.errors import InputError
 from evyolo.events import Size
 from evyolo.io.formats.aedat4 import Aedat4
-from evyolo.io.formats.decoder import Block, Decoder, ReadOptions, WordDecoder, read_head, require_whole_header
-from evyolo.io.formats.prophesee import unwrap32
+from evyolo.io.formats.decoder import (
+    Block,
+    Columns,
+    Decoder,
+    ReadOptions,
+    WordDecoder,
+    read_head,
+    require_whole_header,
+    unwrap32,
+)
 
 # A DAVIS event may begin with "#" too, but it has a zero among its first four bytes.
 _HEADER = re.compile(rb"(?:#(?![^\0]{0,2}\0)[^\0-\x08\n]*\n)*")
@@ -63,10 +71,9 @@ def _swap_bytes(word: int) -> int:
 
 
 @kernel
-def _decode_aedat2(
-    words: np.ndarray, state: np.ndarray, t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray
-) -> tuple[int, int]:
+def _decode_aedat2(words: np.ndarray, state: np.ndarray, columns: Columns) -> tuple[int, int]:
     """Both chips count columns from the right and rows from the bottom."""
+    t, x, y, p = columns
     is_davis, right, bottom, count, used = state[2], state[3] - 1, state[4] - 1, 0, min(len(words), len(t))
     for i in range(used):
         address, n = _swap_bytes(signed(words[i])), unsigned(count)
@@ -102,9 +109,8 @@ def _uint32(data: np.ndarray, at: int) -> int:
 
 
 @kernel
-def _decode_aedat3(
-    data: np.ndarray, state: np.ndarray, t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray
-) -> tuple[int, int]:
+def _decode_aedat3(data: np.ndarray, state: np.ndarray, columns: Columns) -> tuple[int, int]:
+    t, x, y, p = columns
     events_left, bytes_to_skip, overflow, count, at = state[0], state[1], state[2], 0, 0
     while True:
         if events_left:

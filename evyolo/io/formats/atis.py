@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from evyolo.compiled import kernel, signed, unsigned
-from evyolo.io.formats.decoder import Decoder, ReadOptions, WordDecoder
+from evyolo.io.formats.decoder import Columns, Decoder, ReadOptions, WordDecoder
 
 _OVERFLOW_ROW = 240
 
@@ -17,9 +17,8 @@ def open_atis(path: Path, options: ReadOptions) -> Decoder:
 
 
 @kernel
-def _decode(
-    words: np.ndarray, state: np.ndarray, t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray
-) -> tuple[int, int]:
+def _decode(words: np.ndarray, state: np.ndarray, columns: Columns) -> tuple[int, int]:
+    t, x, y, p = columns
     added, count, used = state[0], 0, min(len(words), len(t))
     for i in range(used):
         if words[i, 1] == _OVERFLOW_ROW:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import permutations
 from typing import Any
 
@@ -142,9 +143,6 @@ def _time_unit(times: np.ndarray, pixels: float) -> str | None:
     return "s" if not is_too_slow(span) and (not has_three_decimals or 1e9 < t.max() < 4e9) else None
 
 
-Rows = Callable[[slice], Mapping[Any, np.ndarray]]
-
-
 def split_columns(table: np.ndarray) -> dict[Any, np.ndarray]:
     """A structured array by field name, or a plain one by column number."""
     if table.dtype.names and table.ndim == 1:
@@ -166,14 +164,20 @@ class TableDecoder(Decoder):
         self._layout = Layout(self._rows(slice(0, SAMPLED_ROWS)), options, unit)
         self.inferred = self._layout.inferred
 
-    def _rows(self, rows: slice) -> Mapping[Any, np.ndarray]:
-        if isinstance(self._table, dict):
-            return {key: np.asarray(column[rows]) for key, column in self._table.items()}
-        return split_columns(self._table[rows])
+    def _rows(self, rows: slice, each: Callable[..., Any] = map) -> Mapping[Any, np.ndarray]:
+        if not isinstance(self._table, dict):
+            return split_columns(self._table[rows])
+        return dict(zip(self._table, each(lambda column: np.asarray(column[rows]), self._table.values()), strict=True))
 
     def blocks(self, cursor: Any, size: int) -> Iterator[Block]:
-        for start in range(cursor or 0, self.expected_events, size):
-            events = self._layout.events(self._rows(slice(start, start + size)))
+        with ThreadPoolExecutor(2) as pool:
+            # Columns are packed apart, so they unpack side by side.
+            each = pool.map if self.expected_events > SAMPLED_ROWS else map
+            yield from self._blocks(cursor or 0, size, each)
+
+    def _blocks(self, first: int, size: int, each: Callable[..., Any]) -> Iterator[Block]:
+        for start in range(first, self.expected_events, size):
+            events = self._layout.events(self._rows(slice(start, start + size), each))
             if self._offset_us:
                 events.t[:] += self._offset_us
             yield Block(start, events)

@@ -10,11 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from evyolo.compiled import inlined, unsigned
 from evyolo.errors import InputError
 from evyolo.events import Events, Size
 
 MAX_HEADER_BYTES = 4 << 20
-LONGEST_BURST = 32  # the most events that one word of any format holds
+Columns = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # t, x, y, p
+LONGEST_BURST = 64  # the most events that a kernel writes between two checks for room
 CUT_BYTES = "bytes of an unfinished event at the end of the file"
 
 
@@ -51,7 +53,7 @@ class Decoder(ABC):
 
 
 class WordDecoder(Decoder):
-    """A header, then words for a kernel `(words, state, t, x, y, p) -> (words used, events written)`.
+    """A header, then words for a kernel `(words, state, columns) -> (words used, events written)`.
 
     All that the kernel remembers is in the int64 array `state`, so decoding can start again at any block.
     The last element of `state` counts what the kernel drops.
@@ -74,7 +76,7 @@ class WordDecoder(Decoder):
                 file.seek(offset)
                 length = file.readinto(words.data)
                 events = Events.empty(0, 0, len(words) + LONGEST_BURST)
-                used, count = self._decode(words[: length // self._word.itemsize], state, *events.columns)
+                used, count = self._decode(words[: length // self._word.itemsize], state, events.columns)
                 if not used:
                     yield Block(cursor, events[:0], {CUT_BYTES: length or self._missing_bytes(state)})
                     return
@@ -94,3 +96,23 @@ def read_head(path: Path) -> bytes:
 def require_whole_header(head: bytes, end: int, path: Path) -> None:
     if end + 4096 > len(head) and len(head) < path.stat().st_size:
         raise InputError(f"its header is over the limit of {len(head) >> 10} kB.")
+
+
+@inlined
+def unwrap32(times: np.ndarray, state: np.ndarray) -> None:
+    """Add 2^32 at each wrap of a 32-bit clock. `state` holds what has been added, and the last raw time."""
+    added, last, wraps = state[0], state[1], 0
+    if not len(times):
+        return
+    for i in range(1, len(times)):
+        wraps += times[unsigned(i - 1)] - times[unsigned(i)] > 1 << 31
+    if wraps or last - times[0] > 1 << 31:
+        for i in range(len(times)):
+            added += (last - times[i] > 1 << 31) << 32
+            last = times[i]
+            times[i] += added
+    else:
+        last = times[-1]
+        if added:
+            times += added
+    state[0], state[1] = added, last

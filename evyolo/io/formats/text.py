@@ -15,7 +15,7 @@ from evyolo.io.formats.decoder import Block, Decoder, ReadOptions
 
 _HEAD_BYTES = 1 << 20
 _MAX_TITLE_LINES = 200
-_BYTES_A_ROW = 32
+_BYTES_A_ROW = 16
 _MAX_LINE_BYTES = 4096
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|true|false", re.IGNORECASE | re.ASCII)
 _SEPARATORS = (";", "\t", ",", "|", " ")
@@ -52,8 +52,9 @@ class TextDecoder(Decoder):
 
     def _read_clean(self, text: bytes) -> dict[Any, np.ndarray] | None:
         """The fast way, for text in which every line is a whole row of numbers. Otherwise None."""
-        schema = {str(i): polars.Float64 if i in self._names else polars.String for i in range(self._width)}
         has_decimal_comma = self._separator != "," and b"," in text
+        number = polars.Float64 if b"." in text or has_decimal_comma else polars.Int64
+        schema = {str(i): number if i in self._names else polars.String for i in range(self._width)}
         try:
             table = polars.read_csv(
                 text, has_header=False, separator=self._separator, schema=schema, decimal_comma=has_decimal_comma
