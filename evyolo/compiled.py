@@ -1,7 +1,7 @@
-"""Compiled loops, and the thread that lets two of them overlap."""
+"""Compiled loops, and the threads that let them overlap."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -24,3 +24,14 @@ def ahead(items: Iterable[Item], depth: int = 3) -> Iterator[Item]:
         while (item := pending.popleft().result()) is not finished:
             pending.append(pool.submit(next, remaining, finished))
             yield item
+
+
+def side_by_side(function: Callable[[Any], Item], inputs: Iterable[Any], threads: int = 2) -> Iterator[Item]:
+    """As `map`, on several threads, and reading only a few inputs ahead."""
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Any] = deque()
+        for each in inputs:
+            pending.append(pool.submit(function, each))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)

@@ -251,6 +251,14 @@ def test_text_as_people_save_it_reads_as_clean_text(tmp_path, text):
     assert read_bytes(tmp_path, "A.CSV", text.encode()) == ([(500, 3, 4, 1), (1250, 5, 6, 0)], 0)
 
 
+@pytest.mark.parametrize("style", ["%.18e", "%.6f", "%12.9f", "%r"])
+def test_numbers_in_text_equal_pythons_reading_of_them(tmp_path, style):
+    events = random_events(0)
+    lines = [" ".join(style % float(each) for each in (t / 1e6 + 3, x, y, 2 * p - 1)) for t, x, y, p in events.tolist()]
+    events["t"] += 3_000_000
+    assert read_bytes(tmp_path, "a.txt", "\n".join(lines).encode()) == (events.tolist(), 0)
+
+
 def test_reading_and_converting_import_no_torch(tmp_path):
     WRITERS["evt3.raw"](tmp_path / "a.raw", random_events(0))
     code = """import sys; from evyolo.cli import main

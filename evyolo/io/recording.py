@@ -71,9 +71,10 @@ class Recording:
             self._report()
 
     def chunks(self) -> Iterator[Events]:
-        """All events in order, some at a time, decoded on a second thread. No chunk is empty."""
+        """All events in order, some at a time. No chunk is empty."""
         sensor = self.sensor
-        return ahead(_sized(events, sensor) for events in self._whole_pass())
+        chunks = (_sized(events, sensor) for events in self._whole_pass())
+        return ahead(chunks) if self._decoder.is_worth_a_thread else chunks
 
     def read(self) -> Events:
         whole, count = Events.empty(0, 0, min(self._decoder.expected_events, _MOST_RESERVED_EVENTS)), 0

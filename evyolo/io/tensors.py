@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 from isal import isal_zlib
 
-from evyolo.compiled import ahead
+from evyolo.compiled import side_by_side
 from evyolo.encoding import UNKNOWN, Encoding, Frame
 from evyolo.errors import InputError, blame
 from evyolo.events import Size, require_sensor_within_limit
@@ -124,7 +124,7 @@ def write_tensors(path: Path, frames: Iterable[Frame], encoding: Encoding, origi
             "data", (0, *shape), dtype, maxshape=(None, *shape), chunks=(1, *shape), compression=1
         )
         data.attrs.update(_attributes(encoding), shape=shape, clock_origin_us=origin_us)
-        for index, (end_us, packed) in enumerate(map(pack, ahead(frames))):
+        for index, (end_us, packed) in enumerate(side_by_side(pack, frames)):
             data.id.set_extent((index + 1, *shape))
             data.id.write_direct_chunk((index, 0, 0, 0), packed)
             ends.append(end_us - origin_us)

@@ -1,7 +1,6 @@
 """iniVation's AEDAT 2.0 and 3.1."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,6 @@ from evyolo.errors import InputError
 from evyolo.events import Size
 from evyolo.io.formats.aedat4 import Aedat4
 from evyolo.io.formats.decoder import (
-    Block,
     Columns,
     Decoder,
     ReadOptions,
@@ -94,9 +92,6 @@ class _Aedat3(WordDecoder):
     def __init__(self, path: Path, start: int) -> None:
         super().__init__(path, start, "u1", _decode_aedat3, [0, 0, 0, 0])
         self.expected_events //= 4
-
-    def blocks(self, cursor: object, size: int) -> Iterator[Block]:
-        return super().blocks(cursor, 8 * size)
 
     def _missing_bytes(self, state: np.ndarray) -> int:
         return int(8 * state[0] + state[1])

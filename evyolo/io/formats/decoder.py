@@ -42,6 +42,7 @@ class Decoder(ABC):
     format: str
     sensor: Size | None = None
     expected_events = 0  # a guess, for reserving memory
+    is_worth_a_thread = True
     inferred: tuple[str, ...] = ()
 
     @abstractmethod
@@ -66,10 +67,15 @@ class WordDecoder(Decoder):
     ) -> None:
         self._path, self._start, self._word, self._decode, self._state = path, start, np.dtype(word), decode, state
         self.expected_events = (path.stat().st_size - start) // max(self._word.itemsize, 2)
+        # Words that each hold a whole event decode in less time than events take to cross between distant cores.
+        self.is_worth_a_thread = self._word.itemsize < 4
 
     def blocks(self, cursor: Any, size: int) -> Iterator[Block]:
         offset, remembered = cursor or (self._start, self._state)
-        state, words = np.array(remembered, np.int64), np.empty(size + LONGEST_BURST, self._word)
+        state, words = (
+            np.array(remembered, np.int64),
+            np.empty(size * max(1, 4 // self._word.itemsize) + LONGEST_BURST, self._word),
+        )
         with self._path.open("rb", buffering=0) as file:
             while True:
                 cursor, state[-1] = (offset, state.tolist()), 0

@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars
 
+from evyolo.compiled import side_by_side
 from evyolo.errors import InputError
 from evyolo.io.formats.columns import Layout, role_of
+from evyolo.io.formats.decimals import UNTIDY, parse_rows
 from evyolo.io.formats.decoder import Block, Decoder, ReadOptions
 
 _HEAD_BYTES = 1 << 20
 _MAX_TITLE_LINES = 200
-_BYTES_A_ROW = 16
+_BYTES_A_ROW = 8
 _MAX_LINE_BYTES = 4096
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|true|false", re.IGNORECASE | re.ASCII)
 _SEPARATORS = (";", "\t", ",", "|", " ")
@@ -23,6 +24,7 @@ _SEPARATORS = (";", "\t", ",", "|", " ")
 
 class TextDecoder(Decoder):
     format = "text"
+    is_worth_a_thread = False  # it has its own
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self._path, self.expected_events = path, path.stat().st_size // 12
@@ -32,39 +34,38 @@ class TextDecoder(Decoder):
         first, self._separator = _first_row(texts)
         self._start = sum(map(len, lines[:first]))
         fields = _fields(texts[first], self._separator)
-        self._width = len(fields)
         # The columns to read, by number, each with its name or else its number again.
         self._names = _header(texts[:first], self._separator) or {i: i for i, field in enumerate(fields) if field}
-        _, rows = next(self._tables(self._start, _HEAD_BYTES))
-        self._layout = Layout(rows, options)
+        self._width = max(len(fields), max(self._names) + 1)
+        self._layout = Layout(self._read(*next(self._stretches(self._start, _HEAD_BYTES))), options)
         self.inferred = self._layout.inferred
 
     def blocks(self, cursor: Any, size: int) -> Iterator[Block]:
-        for offset, rows in self._tables(cursor or self._start, size * _BYTES_A_ROW):
-            yield Block(offset, self._layout.events(rows))
+        def decode(stretch: tuple[bytes, int]) -> Block:
+            return Block(stretch[1], self._layout.events(self._read(*stretch)))
 
-    def _tables(self, offset: int, length: int) -> Iterator[tuple[int, dict[Any, np.ndarray]]]:
+        stretches = self._stretches(cursor or self._start, size * _BYTES_A_ROW)
+        # With a cursor, only one block may be wanted.
+        return map(decode, stretches) if cursor is not None else side_by_side(decode, stretches)
+
+    def _stretches(self, offset: int, length: int) -> Iterator[tuple[bytes, int]]:
+        """Whole lines, and where in the file they start."""
         with self._path.open("rb") as file:
             file.seek(offset)
             while text := file.read(length) + file.readline(_MAX_LINE_BYTES):
-                yield offset, self._read_clean(text) or self._read_untidy(text, offset)
+                yield text, offset
                 offset += len(text)
+
+    def _read(self, text: bytes, offset: int) -> dict[Any, np.ndarray]:
+        return self._read_clean(text) or self._read_untidy(text, offset)
 
     def _read_clean(self, text: bytes) -> dict[Any, np.ndarray] | None:
         """The fast way, for text in which every line is a whole row of numbers. Otherwise None."""
-        has_decimal_comma = self._separator != "," and b"," in text
-        number = polars.Float64 if b"." in text or has_decimal_comma else polars.Int64
-        schema = {str(i): number if i in self._names else polars.String for i in range(self._width)}
-        try:
-            table = polars.read_csv(
-                text, has_header=False, separator=self._separator, schema=schema, decimal_comma=has_decimal_comma
-            )
-            columns = {name: table[str(index)] for index, name in self._names.items()}
-        except polars.exceptions.PolarsError:
-            return None
-        if any(column.has_nulls() for column in columns.values()):
-            return None
-        return {name: column.to_numpy() for name, column in columns.items()}
+        slots = np.full(self._width + 1, -1)
+        slots[list(self._names)] = range(len(self._names))
+        table = np.empty((len(self._names), len(text) // (2 * len(self._names)) + 1))
+        count = parse_rows(np.frombuffer(text + b"\n", np.uint8), ord(self._separator), slots, table)
+        return None if count == UNTIDY else dict(zip(self._names.values(), table[:, :count], strict=True))
 
     def _read_untidy(self, text: bytes, offset: int) -> dict[Any, np.ndarray]:
         rows = []
