@@ -1,8 +1,10 @@
 """evyolo beside the tutorial's recipe, on a data set of 320-pixel histograms.
 
     python benchmarks/detection.py DATA.yaml WORK_FOLDER [accuracy] [training] [video] [help]
+    python benchmarks/detection.py EVENTS/data.yaml WORK_FOLDER events
 
-`video` uses the model that `accuracy` leaves in the work folder.
+`video` uses the model that `accuracy` leaves in the work folder. `events` takes a data set of recordings,
+and compares training on them with training on their tensors.
 """
 
 import json
@@ -44,18 +46,29 @@ def accuracy(data, work):
         print(f"tutorial {' '.join(flags)}, 10 epochs in {seconds:.0f} s: mAP {json.loads(line)['map']:.4f}")
 
 
-def training(data, work):
-    _, line = run(*TUTORIAL, "train", data, work / "timed", "--model", DEFAULT_MODEL, "--epochs", 3)
-    baseline = json.loads(line)["samples_a_second"]
-
+def samples_a_second(data, work, **options):
     from tutorial import time_epochs
 
     from evyolo.yolo.training import new_run
 
-    trainer = new_run(DEFAULT_MODEL, DataConfig.load(data), work / "timed", {"epochs": 3, "plots": False})
+    trainer = new_run(DEFAULT_MODEL, DataConfig.load(data), work / "timed", {"epochs": 3, "plots": False} | options)
     rates = time_epochs(trainer)
     trainer.train()
-    print(f"training samples/s: evyolo {median(rates):.1f}, tutorial {baseline:.1f}, {median(rates) / baseline:.2f}×")
+    return median(rates)
+
+
+def training(data, work):
+    _, line = run(*TUTORIAL, "train", data, work / "timed", "--model", DEFAULT_MODEL, "--epochs", 3)
+    baseline, ours = json.loads(line)["samples_a_second"], samples_a_second(data, work)
+    print(f"training samples/s: evyolo {ours:.1f}, tutorial {baseline:.1f}, {ours / baseline:.2f}×")
+
+
+def from_events(data, work):
+    run(*EVYOLO, "convert", data.parent, work / "tensors")
+    tensors = samples_a_second(work / "tensors" / "data.yaml", work)
+    rates = {cache: samples_a_second(data, work, cache=cache) for cache in (True, False)}
+    for cache, rate in rates.items():
+        print(f"training samples/s: events, cache={cache}: {rate:.1f}; tensors {tensors:.1f}; {rate / tensors:.0%}")
 
 
 def video(data, work):
@@ -80,8 +93,8 @@ def help_time(data, work):
 
 
 if __name__ == "__main__":
-    parts = {"accuracy": accuracy, "training": training, "video": video, "help": help_time}
+    parts = {"accuracy": accuracy, "training": training, "video": video, "help": help_time, "events": from_events}
     data_yaml, folder = Path(sys.argv[1]).absolute(), Path(sys.argv[2]).absolute()
     folder.mkdir(parents=True, exist_ok=True)
-    for name in sys.argv[3:] or parts:
+    for name in sys.argv[3:] or list(parts)[:-1]:
         parts[name](data_yaml, folder)

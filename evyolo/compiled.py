@@ -1,11 +1,13 @@
 """Compiled loops, and the threads that let them overlap."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numba
+import psutil
 
 Item = TypeVar("Item")
 
@@ -14,6 +16,11 @@ kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
 inlined = numba.njit(inline="always")
 signed = numba.int64
 unsigned = numba.uint64  # as an index, it spares the test for a negative one
+
+
+def usable_cores() -> int:
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(allowed, psutil.cpu_count(logical=False) or allowed)
 
 
 def ahead(items: Iterable[Item], depth: int = 3) -> Iterator[Item]:

@@ -15,10 +15,10 @@ import numpy as np
 import yaml
 from tqdm import tqdm
 
+from evyolo.compiled import usable_cores
 from evyolo.data.config import read_yaml, settings_in
 from evyolo.encoding import UNKNOWN, Encoding
 from evyolo.errors import InputError, blame, log
-from evyolo.inference.engine import usable_cores
 from evyolo.io.event_writers import write_events
 from evyolo.io.files import atomic, require_writable
 from evyolo.io.labels import labels_beside, read_boxes, recording_name, write_boxes

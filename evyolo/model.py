@@ -47,6 +47,7 @@ class EventYOLO:
 
     def __init__(self, model: PathLike = DEFAULT_MODEL, *, device: str | int | None = None, fast: bool = True) -> None:
         self.device, self.fast = device, fast
+        self._trained_on: Path | None = None
         self._open(Path(model))
 
     def _open(self, path: Path) -> None:
@@ -106,20 +107,22 @@ class EventYOLO:
         except KeyboardInterrupt:
             log.warning(f"To go on: evyolo train {trainer.args.data} --out {trainer.save_dir} --resume")
             raise
-        self.device = options.get("device")
+        self.device, self._trained_on = options.get("device"), Path(trainer.args.data)
         self._open(trainer.best)
-        return self.val(trainer.args.data, split=trainer.args.split)
+        return self.val(split=trainer.args.split)
 
     def _checkpoint_to_resume(self, out: Path | None) -> Path:
         if out is not None:
             return out / "weights" / "last.pt"
         return self.path.with_name("last.pt") if self.path.suffix.lower() == ".pt" else runs.newest("last.pt")
 
-    def val(self, data: PathLike, *, split: str = "val", **thresholds: Any) -> Scores:
+    def val(self, data: PathLike | None = None, *, split: str = "val", **options: Any) -> Scores:
         """COCO scores on a split's labelled frames, from the same boxes that `predict` gives."""
         from evyolo.metrics import score
 
-        config, limits = DataConfig.load(Path(data)), _thresholds({"conf": 0.001} | thresholds)
+        if (data := data or self._trained_on) is None:
+            raise InputError("Validation needs a data set: give the path of its data.yaml.")
+        config, limits = DataConfig.load(Path(data)), self._apply({"conf": 0.001} | options)
         _require_same_classes(config, self.names, self.path)
         recordings = index_split(config, split, self.encoding)
         labels, detections = [boxes for recording in recordings for _, boxes in recording], []
@@ -135,12 +138,12 @@ class EventYOLO:
     def predict(self, source: Sources, **options: Any) -> Iterator[EventResults]:
         """Stream one result a window, from files, folders or arrays of events.
 
-        Takes conf, iou, max_det, classes and agnostic_nms, and the options of `evyolo.read`.
+        Takes conf, iou, max_det, classes, agnostic_nms and device, and the options of `evyolo.read`.
         """
         from evyolo.yolo.predictor import EventPredictor
 
-        recordings = self._recordings(source, _take(options, READING_KEYS))
-        return EventPredictor(self._detector, _thresholds(options))(recordings, stream=True)
+        recordings, thresholds = self._recordings(source, _take(options, READING_KEYS)), self._apply(options)
+        return EventPredictor(self._detector, thresholds)(recordings, stream=True)
 
     __call__ = predict
 
@@ -148,9 +151,19 @@ class EventYOLO:
         self, source: Sources, *, video: PathLike | None = None, boxes: PathLike | None = None, **options: Any
     ) -> Summary:
         """Predict straight into a video, a box file (.npy or .csv), or both."""
-        recordings = self._recordings(source, _take(options, READING_KEYS))
+        recordings, thresholds = self._recordings(source, _take(options, READING_KEYS)), self._apply(options)
         video_path, box_path = (None if target is None else Path(target) for target in (video, boxes))
-        return annotate(self._detector, recordings, _thresholds(options), video_path, box_path)
+        return annotate(self._detector, recordings, thresholds, video_path, box_path)
+
+    def _apply(self, options: dict[str, Any]) -> Thresholds:
+        """Move to the device that the options name, and return their thresholds."""
+        _take(options, ("stream", "verbose"))  # ultralytics' way to ask for what evyolo always does
+        if (device := options.pop("device", self.device)) != self.device:
+            self.device = device
+            self._open(self.path)
+        for key in options:
+            require_known("option", key, [field.name for field in fields(Thresholds)])
+        return Thresholds(**options)
 
     def _recordings(self, source: Any, options: dict[str, Any]) -> list[Frames]:
         reading = read_options(options)
@@ -212,12 +225,6 @@ def _new_run_folder(out: Path | None, options: dict[str, Any]) -> Path:
 
 def _take(options: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:
     return {key: options.pop(key) for key in keys if key in options}
-
-
-def _thresholds(given: dict[str, Any]) -> Thresholds:
-    for key in given:
-        require_known("option", key, [field.name for field in fields(Thresholds)])
-    return Thresholds(**given)
 
 
 def _require_same_classes(config: DataConfig, names: dict[int, str], model: Path) -> None:

@@ -125,6 +125,13 @@ def test_counts_saturate_and_never_wrap():
     assert [stacked(crowd, max_count=each).max() for each in (5, 300, 65_535)] == [255] * 3
 
 
+def test_the_limit_on_a_frames_size_counts_the_downscale():
+    options = {"sensor": (8000, 8000), "representation": "voxel_grid"}
+    assert next(evyolo.frames(EVENTS, downscale=80, **options)).data.shape == (6, 100, 100)
+    with pytest.raises(InputError, match="limit"):
+        evyolo.frames(EVENTS, **options)
+
+
 def ends_and_counts(times, **options):
     events = np.array([(t, index, 0, 1) for index, t in enumerate(times)], EVENT)
     return [(frame.t, np.flatnonzero(frame.data[1]).tolist()) for frame in evyolo.frames(events, **options)]

@@ -57,12 +57,16 @@ def test_training_on_events_stores_the_encoding_and_converting_reproduces_it(cli
     model = EventYOLO("runs/train")
     assert model.encoding.describe() == "voxel_grid, 4×64×96, 100 ms windows every 50 ms, roi (0, 0, 150, 100)"
 
+    tuned = EventYOLO("runs/train")
+    tuned.train(write_yaml(tmp_path, sensor=[192, 128]), out="tuned", epochs=1, plots=False)
+    assert tuned.encoding == model.encoding and tuned.val().frames == 8
+
     assert cli("convert", "val", "tensors", "--model", "runs/train").status == 0
     for a, b in zip(model.predict("val"), model.predict("tensors"), strict=True):
         assert np.array_equal(a.frame.data, b.frame.data) and a.t - UNIX_US == b.t
     assert np.load("tensors/a_bbox.npy")["t"].tolist() == [row[0] for row in labels]
     assert cli("convert", "val", "plain", "representation=voxel_grid", "bins=2", "size=96").status == 0
-    assert cli("predict", "plain").refused("plain/a.h5", "50 ms windows")
+    assert cli("predict", "plain", "--model", "tuned").refused("plain/a.h5", "50 ms windows")
 
 
 @pytest.mark.parametrize("start_us", [0, UNIX_US])

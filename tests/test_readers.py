@@ -45,6 +45,18 @@ def test_every_format_returns_what_was_written_however_it_is_read(tmp_path, name
     assert rows(pickle.loads(pickle.dumps(recording)).between(0, 9000)) == events[events["t"] < 9000].tolist()
 
 
+@pytest.mark.parametrize("name", ["structured.npy", "columns.npz", "evt3.raw"])
+def test_random_access_in_the_middle_of_a_stream_disturbs_neither(tmp_path, name):
+    events = random_events(0, 9000)
+    WRITERS[name](tmp_path / name, events)
+    recording, streamed = evyolo.open_recording(tmp_path / name, chunk_events=50, sensor=(120, 100)), []
+    for chunk in recording.chunks():
+        streamed += rows(chunk)
+        t = 400_000 - int(chunk.t[0])
+        assert rows(recording.between(t, t + 999)) == events[(events["t"] >= t) & (events["t"] < t + 999)].tolist()
+    assert streamed == events.tolist()
+
+
 @pytest.mark.parametrize("name", WRITERS)
 def test_a_damaged_file_gives_good_events_or_a_message(tmp_path, name):
     whole = fuzz.original(tmp_path, name)
@@ -157,6 +169,7 @@ def test_content_wins_over_a_wrong_extension(tmp_path, name, renamed):
         ("a.aedat", b"#!AER-DAT1.0\r\n", "not supported"),
         ("a.aedat4", b"#!AER-DAT4.0\r\n\xff\xff\xff\xff", "header is cut short"),
         ("a.bin", np.random.default_rng(0).bytes(5000), "time runs backwards"),
+        ("a.npy", b"\x93NUMPY\x01\x00\x10\x00{1: 2, 'a': 3}  ", "not a plain NumPy array"),
         ("a.h5", b"not hdf5", "not HDF5"),
         ("a.jpg", b"\xff\xd8", "no format"),
         ("a.csv", b"t,x,y,p\n", "holds no events"),
@@ -265,3 +278,12 @@ def test_reading_and_converting_import_no_torch(tmp_path):
 assert [main(each.split()) for each in ("info a.raw", "convert a.raw a.h5", "convert a.raw a.mp4")] == [0, 0, 0]
 print("torch" in sys.modules)"""
     assert python(code).split()[-1] == "False"
+
+
+@needs_real_data
+def test_real_tables_read_as_numpy_and_h5py_read_them():
+    pedro, sign, eye = (next(SHARED.glob(each)) for each in ("pedro/numpy/val/*", "signs/val/*/*", "eyes/val/*.h5"))
+    assert np.array_equal(np.column_stack(evyolo.read(pedro).columns), np.load(pedro))
+    assert np.array_equal(evyolo.read(sign).columns, [np.load(sign)[name] for name in "txyp"])
+    with h5py.File(eye) as file:
+        assert rows(evyolo.read(eye)) == file["events"][:].tolist()

@@ -1,7 +1,6 @@
 """What runs a network, and the OpenVINO engine that does so on a CPU."""
 
 import ctypes.util
-import os
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -11,7 +10,8 @@ from types import ModuleType
 from typing import Any, Protocol
 
 import numpy as np
-import psutil
+
+from evyolo.compiled import usable_cores
 
 HeadOutput = tuple[np.ndarray, np.ndarray]  # box logits (4 × bins, anchors) and class logits (classes, anchors)
 
@@ -21,11 +21,6 @@ class Engine(Protocol):
 
     def __call__(self, inputs: Iterable[np.ndarray]) -> Iterator[HeadOutput]:
         """Run uint8 (C, H, W) inputs in order. It may read a few ahead."""
-
-
-def usable_cores() -> int:
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(allowed, psutil.cpu_count(logical=False) or allowed)
 
 
 def may_have_cuda() -> bool:

@@ -1,6 +1,7 @@
 """Arrays in .npy, .npz and HDF5 files, read a few rows at a time. They open on first use, and pickle unopened."""
 
 import math
+import threading
 import zipfile
 import zlib
 from functools import cached_property
@@ -12,14 +13,15 @@ import h5py
 import hdf5plugin  # noqa: F401  (registers the Blosc filter)
 import numpy as np
 from h5py import h5t, h5z
-from isal import igzip_lib
+from isal import isal_zlib
 
 from evyolo.compiled import kernel, unsigned
 from evyolo.errors import InputError, blame
 
 _MAX_CHUNK_CACHE_BYTES = 256 << 20
-HDF5_DAMAGE = (OSError, KeyError, RuntimeError, TypeError, ValueError, igzip_lib.IsalError)
-NUMPY_DAMAGE = (OSError, ValueError, EOFError, RuntimeError, SyntaxError, TokenError, zipfile.BadZipFile, zlib.error)
+Kinds = tuple[type[Exception], ...]
+HDF5_DAMAGE: Kinds = (OSError, KeyError, RuntimeError, TypeError, ValueError, isal_zlib.error)  # type: ignore[assignment]
+NUMPY_DAMAGE: Kinds = (*HDF5_DAMAGE, EOFError, SyntaxError, TokenError, zipfile.BadZipFile, zlib.error)
 
 
 class StoredArray:
@@ -38,7 +40,7 @@ class StoredArray:
 
     def __getstate__(self) -> dict[str, Any]:
         # An open handle does not pickle, so each data-loader worker opens its own.
-        return {name: value for name, value in self.__dict__.items() if name != "handle"}
+        return {name: value for name, value in self.__dict__.items() if name not in ("handle", "lock")}
 
 
 def open_hdf5(path: Path, **options: Any) -> h5py.File:
@@ -81,7 +83,8 @@ class Hdf5Array(StoredArray):
 
     def _gzip_chunk(self, first: int) -> np.ndarray:
         """ISA-L inflates several times as fast as the zlib inside HDF5, and lets other threads run meanwhile."""
-        if self._unpacked is None or self._unpacked[0] != first:
+        unpacked = self._unpacked
+        if unpacked is None or unpacked[0] != first:
             shape = (self._gzip_rows, *self.shape[1:])
             try:
                 skipped_filters, packed = self.handle.id.read_direct_chunk((first, *[0] * (len(shape) - 1)))
@@ -90,13 +93,11 @@ class Hdf5Array(StoredArray):
             if skipped_filters:
                 return self.handle[first : first + self._gzip_rows]
             size = math.prod(shape) * self.dtype.itemsize
-            data = np.frombuffer(
-                igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB).decompress(packed, size + 1), np.uint8
-            )
+            data = np.frombuffer(isal_zlib.decompressobj().decompress(packed, size + 1), np.uint8)
             if h5z.FILTER_SHUFFLE in self._filters:
                 data = _unshuffle(data.reshape(self.dtype.itemsize, -1))
-            self._unpacked = first, data.view(self.dtype).reshape(shape)
-        return self._unpacked[1]
+            unpacked = self._unpacked = first, data.view(self.dtype).reshape(shape)
+        return unpacked[1]
 
     def close(self) -> None:
         self._unpacked = None
@@ -156,13 +157,20 @@ class NumpyArray(StoredArray):
             self.close()
 
     def _read(self, first: int, count: int) -> np.ndarray:
-        self.handle.seek(self._start + first * self.dtype.itemsize)
-        return np.frombuffer(self.handle.read(count * self.dtype.itemsize), self.dtype, count)
+        with self._turn:
+            self.handle.seek(self._start + first * self.dtype.itemsize)
+            return np.frombuffer(self.handle.read(count * self.dtype.itemsize), self.dtype, count)
 
     def close(self) -> None:
-        if "handle" in self.__dict__:
-            self.handle.close()
-        super().close()
+        with self._turn:
+            if "handle" in self.__dict__:
+                self.handle.close()
+            super().close()
+
+    @property
+    def _turn(self) -> threading.Lock:
+        """A stream reads ahead on its own thread, while its user may be reading elsewhere in the file."""
+        return self.__dict__.setdefault("lock", threading.Lock())
 
 
 def npz_members(path: Path) -> dict[str, NumpyArray]:

@@ -122,4 +122,4 @@ def _csv_writer(path: Path, names: Mapping[int, str]) -> Iterator[Callable[[Boxe
     with path.open("w", newline="", encoding="utf-8") as file:
         table = csv.writer(file)
         table.writerow([*(EVENT_BBOX.names or ()), "class_name"])
-        yield lambda boxes: table.writerows([*row, text[row["class_id"]]] for row in _as_event_bbox(boxes))
+        yield lambda boxes: table.writerows([*row, text.get(row["class_id"], "")] for row in _as_event_bbox(boxes))

@@ -9,6 +9,7 @@ import numpy as np
 
 from evyolo.encoding import UNKNOWN, Encoding, nearest_factor
 from evyolo.errors import InputError, blame, log
+from evyolo.events import Size
 from evyolo.io.recording import Recording
 from evyolo.io.tensors import TensorFile
 from evyolo.representations import REPRESENTATIONS
@@ -22,24 +23,28 @@ _SAMPLED_FILES = 8
 def choose_encoding(files: Sequence[Recording | TensorFile], settings: Settings, longest_side: int = 0) -> Encoding:
     """With no size in the settings, frames are as fine as the files allow, up to `longest_side` if that is given."""
     tensors = [file for file in files if isinstance(file, TensorFile)]
-    recordings = [file for file in files if isinstance(file, Recording)]
-    encoding = _for_tensors(tensors, settings) if tensors else _for_events(recordings, settings)
-    side = max(encoding.sensor) / encoding.scale
+    if not tensors:
+        return _for_events([file for file in files if isinstance(file, Recording)], settings, longest_side)
+    encoding = _for_tensors(tensors, settings)
+    factor = _shrink_factor(encoding.sensor, encoding.scale, settings, longest_side)
+    if settings.given.get("downscale", 0) % encoding.scale:
+        raise InputError(
+            f"{tensors[0].path} is downscaled by {encoding.scale}, so `downscale` must be a multiple of that."
+        )
+    # A tensor's cells have saturated already, so they can only be averaged.
+    return replace(encoding, pool=encoding.pool * factor)
+
+
+def _shrink_factor(sensor: Size, scale: int, settings: Settings, longest_side: int) -> int:
+    """By how much more to shrink frames that have `scale` sensor pixels to a pixel."""
     if "downscale" in settings.given:
-        factor = settings.given["downscale"] / encoding.scale
-        if factor != int(factor):
-            raise InputError(
-                f"{tensors[0].path} is downscaled by {encoding.scale}, so `downscale` must be a multiple of that."
-            )
-    elif settings.long_side:
-        factor = nearest_factor(side / settings.long_side)
-    else:
-        factor = math.ceil(side / longest_side) if longest_side else 1
-    # Events are summed into cells. A tensor's cells have saturated already, and can only be averaged.
-    return replace(encoding, pool=encoding.pool * int(factor)) if tensors else replace(encoding, downscale=int(factor))
+        return settings.given["downscale"] // scale
+    if settings.long_side:
+        return nearest_factor(max(sensor) / scale / settings.long_side)
+    return math.ceil(max(sensor) / scale / longest_side) if longest_side else 1
 
 
-def _for_events(recordings: Sequence[Recording], settings: Settings) -> Encoding:
+def _for_events(recordings: Sequence[Recording], settings: Settings, longest_side: int) -> Encoding:
     name = settings.given.get("representation", "histogram")
     kind = REPRESENTATIONS[name]
     if not kind.takes_bins and settings.given.get("channels", 2) != 2:
@@ -51,7 +56,8 @@ def _for_events(recordings: Sequence[Recording], settings: Settings) -> Encoding
     sensor = next((each.known_sensor for each in recordings if each.known_sensor), None)
     width, height = sensor or np.max([each.extent for each in recordings], axis=0).tolist()
     defaults = {"channels": 2 * kind.bins, "max_count": kind.max_count or 5.0, "signed": kind.signed}
-    return Encoding(**{**defaults, **settings.given, "sensor": (width, height), "downscale": 1})
+    downscale = _shrink_factor((width, height), 1, settings, longest_side)
+    return Encoding(**{**defaults, **settings.given, "sensor": (width, height), "downscale": downscale})
 
 
 def _for_tensors(files: Sequence[TensorFile], settings: Settings) -> Encoding:

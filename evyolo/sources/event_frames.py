@@ -57,6 +57,8 @@ class EventFrames(Frames):
         return self.encoding.encode(pieces, window)
 
     def __iter__(self) -> Iterator[Frame]:
+        if not self.encoding.period_us and not len(self):
+            return
         stream, look_back_us = Stream(self.recording.chunks()), self.encoding.filters.look_back_us
         for window, next_start_us in self._as_they_come(stream):
             pieces = stream.pieces(window.start_us - look_back_us, window.end_us, next_start_us - look_back_us)

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from ultralytics.utils.torch_utils import select_device
 
+from evyolo.compiled import usable_cores
 from evyolo.errors import blame
-from evyolo.inference.engine import usable_cores
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 

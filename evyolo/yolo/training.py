@@ -10,11 +10,12 @@ from ultralytics.utils import DEFAULT_CFG_DICT
 
 from evyolo.data.config import DataConfig
 from evyolo.data.index import index_split
-from evyolo.encoding import Encoding
+from evyolo.encoding import UNKNOWN, Encoding
 from evyolo.errors import InputError, blame, log, require_known
+from evyolo.io.recording import Recording
 from evyolo.planes import canvas_for
 from evyolo.sources import choose_encoding
-from evyolo.sources.settings import ENCODING_KEYS
+from evyolo.sources.settings import ENCODING_KEYS, Settings
 from evyolo.yolo.augment import Augment
 from evyolo.yolo.checkpoint import METADATA_KEY, card_of, load_architecture, load_checkpoint
 from evyolo.yolo.hardware import choose_device
@@ -46,10 +47,10 @@ _UNSUPPORTED = ("augmentations", "cfg", "compile", "distill_model", "quantize", 
 def new_run(model: str, config: DataConfig, out: Path, options: dict[str, Any]) -> EventTrainer:
     _check_options(options)
     options = dict(options)
-    files = config.open("train")
-    encoding = choose_encoding(files, config.settings, _LONGEST_SIDE)
-    augment = Augment(**{key: options.pop(key) for key in _AUGMENT_KEYS if key in options})
     start = _starting_point(model, options.pop("pretrained", True))
+    files = config.open("train")
+    encoding = _encoding_to_train_with(files, config.settings, start, Path(model))
+    augment = Augment(**{key: options.pop(key) for key in _AUGMENT_KEYS if key in options})
     splits = _index(config, encoding, options.get("split", "val"), files)
 
     frames = sum(len(recording.labelled) for recording in splits["train"])
@@ -87,6 +88,16 @@ def resumed_run(last: Path, config: DataConfig | None, options: dict[str, Any]) 
     overrides = options | {"device": options.get("device")} | where
     augment = Augment(**metadata["augment"])
     return EventTrainer(overrides, splits, card.names, card.encoding, augment, network, metadata["bfloat16"])
+
+
+def _encoding_to_train_with(files: Sequence[Any], settings: Settings, start: Any, model: Path) -> Encoding:
+    """A model that evyolo trained goes on seeing events as it has learnt to, unless the user says otherwise."""
+    chosen = choose_encoding(files, settings, _LONGEST_SIDE)
+    is_free = not (settings.given or settings.long_side) and all(isinstance(file, Recording) for file in files)
+    if is_free and METADATA_KEY in getattr(start, "yaml", {}):
+        learnt = card_of(start, model).encoding
+        return chosen if learnt.representation == UNKNOWN else learnt.for_sensor(chosen.sensor)
+    return chosen
 
 
 def _index(
