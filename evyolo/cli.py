@@ -110,8 +110,8 @@ def _convert(options: argparse.Namespace) -> Report:
 
 
 def _simulate(options: argparse.Namespace) -> Report:
-    from evyolo.convert import simulate
     from evyolo.simulate.camera import Camera
+    from evyolo.video_to_events import simulate
 
     camera = Camera(options.threshold, noise_hz=options.noise_hz, seed=options.seed)
     return f"wrote {simulate(options.video, options.target, camera, options.size)} events to {options.target}", {}

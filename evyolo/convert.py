@@ -1,13 +1,13 @@
-"""`evyolo convert` and `evyolo simulate`: events to events, to tensors or to video, and video to events."""
+"""`evyolo convert`: events to events, to tensors or to video."""
 
 from __future__ import annotations
 
 import logging
 import multiprocessing
 import signal
+import threading
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,25 +15,26 @@ import numpy as np
 import yaml
 from tqdm import tqdm
 
+from evyolo.boxes import Boxes
 from evyolo.compiled import usable_cores
 from evyolo.data.config import read_yaml, settings_in
 from evyolo.encoding import UNKNOWN, Encoding
 from evyolo.errors import InputError, blame, log
 from evyolo.io.event_writers import write_events
-from evyolo.io.files import atomic, require_writable
+from evyolo.io.files import atomic, files_below, require_writable
 from evyolo.io.labels import labels_beside, read_boxes, recording_name, write_boxes
-from evyolo.io.opening import find_recordings, open_source
+from evyolo.io.opening import SUFFIXES, find_recordings, open_source
 from evyolo.io.recording import Recording
 from evyolo.io.tensors import write_tensors
-from evyolo.io.video import VIDEO_SUFFIXES, frame_video, grey_pictures
-from evyolo.simulate.camera import Camera
+from evyolo.io.video import VIDEO_SUFFIXES, frame_video
 from evyolo.sources import as_frames, choose_encoding
 from evyolo.sources.base import Frames
 from evyolo.sources.settings import Settings, merge
+from evyolo.windows import origin
 
 TENSOR_SUFFIX = ".h5"
 EVENT_SUFFIXES = (".hdf5", ".dat", ".npz")
-_SUFFIXES = (TENSOR_SUFFIX, *EVENT_SUFFIXES, *VIDEO_SUFFIXES)
+_TARGET_SUFFIXES = (TENSOR_SUFFIX, *EVENT_SUFFIXES, *VIDEO_SUFFIXES)
 _VIDEO_SIDE = 1280
 
 
@@ -54,14 +55,15 @@ def convert(
     with blame(description):
         described = settings_in(keys)
     settings = Settings.parse(merge(described, options))
-    if encoding and Settings.parse(options).given:
+    asked = Settings.parse(options)
+    if encoding and (asked.given or asked.long_side):
         raise InputError("Give either a model, whose encoding is then used, or encoding settings.")
     jobs = [Job(each, _target(source, each, target, to), settings, encoding) for each in sources]
-    inputs = {path.resolve() for path in sources}
+    inputs = {path.resolve() for path in (files_below(source, SUFFIXES) if source.is_dir() else sources)}
     for job in jobs:
         if job.target.resolve() in inputs:
             raise InputError(f"{job.target} is an input, which evyolo never overwrites. Choose another name or folder.")
-    if jobs[0].target.suffix.lower() in EVENT_SUFFIXES and (encoding or Settings.parse(options).given):
+    if jobs[0].target.suffix.lower() in EVENT_SUFFIXES and (encoding or asked.given or asked.long_side):
         raise InputError(f"{jobs[0].target} would hold events as they are, so no encoding applies. Write .h5 or .mp4.")
     require_writable(jobs[0].target.parent)
     if len(jobs) == 1:
@@ -75,14 +77,14 @@ def convert(
 
 def _target(place: Path, source: Path, target: Path, to: str | None) -> Path:
     suffix = f".{to.lower().lstrip('.')}" if to else TENSOR_SUFFIX
-    if place != source and target.suffix.lower() in _SUFFIXES:
+    if place != source and target.suffix.lower() in _TARGET_SUFFIXES:
         raise InputError(
             f"{place} is a folder, so the output is one too: evyolo convert {place} DIR --to {target.suffix[1:]}"
         )
     if place != source or target.is_dir() or not target.suffix:
         below = source.parent.relative_to(place) if place != source else Path()
         target = target / below / f"{recording_name(source)}{suffix}"
-    if target.suffix.lower() not in _SUFFIXES:
+    if target.suffix.lower() not in _TARGET_SUFFIXES:
         raise InputError(f"{target} must end in .h5 (tensors), {', '.join(EVENT_SUFFIXES)} (events) or .mp4 (video).")
     return target
 
@@ -106,6 +108,7 @@ def _run_on_all_cores(jobs: list[Job]) -> None:
 
 def _prepare_worker() -> None:
     logging.basicConfig(format="%(message)s")
+    tqdm.set_lock(threading.RLock())  # its own lock is a semaphore, which a stopped worker would leave behind
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
@@ -142,7 +145,7 @@ def _run(job: Job, show_progress: bool = False) -> None:
         if encoding.representation == UNKNOWN:
             raise InputError(f"{job.source} does not say how its frames were made. Give `representation`.")
         # Metavision's layout has no start time, so frames and labels move to a clock that starts at 0.
-        origin_us = frames.start_us if frames.encoding.period_us or frames.start_us > 1e6 else 0
+        origin_us = frames.start_us if frames.encoding.period_us else origin(frames.start_us, 1)
         if origin_us:
             log.warning(f"{job.target}: time 0 is {origin_us:,} µs on the clock of {job.source.name}.")
         labels = _labels_to_carry(job, origin_us)
@@ -153,7 +156,7 @@ def _run(job: Job, show_progress: bool = False) -> None:
     return None
 
 
-def _labels_to_carry(job: Job, origin_us: int) -> Any:
+def _labels_to_carry(job: Job, origin_us: int) -> Boxes | None:
     """The boxes to write beside the target, or None if there are none or they are there already."""
     source, target = labels_beside(job.source), labels_beside(job.target)
     if not source.exists():
@@ -182,13 +185,3 @@ def _carry_description(keys: dict[str, Any], target: Path, suffix: str) -> None:
         with atomic(target) as partial:
             kept = {key: value for key, value in keys.items() if str(key).lower() not in stated}
             partial.write_text(yaml.safe_dump(kept, sort_keys=False, allow_unicode=True), "utf-8")
-
-
-def simulate(video: Path, target: Path, camera: Camera, long_side: int | None = None) -> int:
-    """Write the events that `camera` would give if it watched the video, and count them."""
-    if target.resolve() == video.resolve():
-        raise InputError(f"{target} is the input, which evyolo never overwrites.")
-    pictures = grey_pictures(video, long_side)
-    if (first := next(pictures, None)) is None:
-        raise InputError(f"{video} holds no pictures.")
-    return write_events(target, camera.watch(tqdm(chain([first], pictures), unit=" pictures", leave=False)))

@@ -144,7 +144,7 @@ def ecf_chunk(events, mode):
 def ecf_file(path, chunks, count, chunk_events=512, geometry="120x100"):
     dtype = np.dtype({"names": list("xypt"), "formats": ["<u2", "<u2", "<i2", "<i8"], "offsets": [0, 2, 4, 8]})
     with h5py.File(path, "w") as file:
-        file.attrs["geometry"] = geometry
+        file.attrs["geometry"] = np.bytes_(geometry)  # HDF5 itself can hang on a damaged variable-length string
         options = {"chunks": (chunk_events,), "maxshape": (None,), "compression": 0x8ECF, "allow_unknown_filter": True}
         dataset = file.create_dataset("CD/events", (count,), dtype, **options)
         for index, chunk in enumerate(chunks):

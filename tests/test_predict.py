@@ -154,6 +154,7 @@ def test_mistakes_are_refused_and_lose_nothing(cli, weights, recording, tmp_path
     assert cli("predict", "val", "--model", "cut.pt").refused("cut.pt", "cut short")
     assert cli("predict", "val", "--model", "yolo26n.yaml").refused("no weights")
     assert cli("predict", "val", "--model", weights, "--boxes", "val").refused("a_bbox.npy", "never overwrites")
+    assert cli("predict", recording, "--model", weights, "--boxes", "val").refused("a_bbox.npy", "never overwrites")
     assert cli("predict", "val", "--model", weights, "--video", "out.gif").refused("out.gif", ".mp4")
     assert cli("predict", "val", "--model", weights, "--video", "cut.pt/a.mp4").refused("cut.pt", "cannot be written")
     assert cli("predict", "val", "--model", weights, "--conf", 25).refused("conf", "0 to 1")

@@ -138,7 +138,9 @@ def test_conversion_never_overwrites_an_input_or_other_labels(cli, tmp_path):
     assert cli("convert", "a.h5", "b.h5").refused("b_bbox.npy", "never overwritten")
     assert cli("convert", "a.h5", "c.xyz").refused("c.xyz", ".npz")
     assert cli("convert", "a.h5", "c.dat", "refractory_us=5").refused("c.dat", "no encoding applies")
-    assert len(list(tmp_path.iterdir())) == 3
+    np.savez("a.npz", original=[1])
+    assert cli("convert", ".", ".", "--to", "npz").refused("a.npz", "never overwrites")
+    assert len(list(tmp_path.iterdir())) == 4
 
 
 def test_simulating_a_video_fires_on_at_the_leading_edge_and_off_at_the_trailing_one(cli):

@@ -103,7 +103,7 @@ def test_a_checkpoint_from_the_patched_tutorial_trains_but_does_not_predict_unas
     torch.save({"model": source, "ema": None, "epoch": -1, "train_args": {"v5loader": False}}, "tutorial.pt")
     data = write_data_set(tmp_path)
     assert cli("predict", "val", "--model", "tutorial.pt").refused("tutorial.pt", "starting weights")
-    assert cli("train", data, "--model", "tutorial.pt", "--epochs", 1, "plots=False").status == 0
+    assert cli("train", data, "--model", "tutorial.pt", "--epochs", 1, "plots=False", "amp=False").status == 0
 
 
 @pytest.mark.parametrize("written", ["last.pt", "best.pt"])

@@ -14,6 +14,7 @@ from evyolo.inference.decode import Thresholds
 from evyolo.inference.detector import Detector
 from evyolo.io.files import require_writable
 from evyolo.io.labels import BOX_SUFFIXES, box_writer, labels_beside, recording_name
+from evyolo.io.opening import SUFFIXES
 from evyolo.io.video import VIDEO_SUFFIXES, frame_video
 from evyolo.sources.base import Frames
 
@@ -95,7 +96,8 @@ def output_paths(target: Path | None, sources: list[Path], suffixes: tuple[str, 
         paths = [target] if len(sources) == 1 else [target.with_stem(f"{target.stem}_{name}") for name in names]
     if len(set(paths)) < len(paths):
         raise InputError(f"{target}: several recordings have the same name and folder name. Run them one at a time.")
-    inputs = {path.resolve() for source in sources for path in (source, labels_beside(source))}
+    neighbours = [each for each in paths[0].parent.glob("*") if each.suffix.lower() in SUFFIXES]
+    inputs = {path.resolve() for path in (*sources, *map(labels_beside, sources + neighbours))}
     for path in paths:
         if path.exists() and path.resolve() in inputs:
             raise InputError(

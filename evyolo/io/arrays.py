@@ -45,7 +45,7 @@ class StoredArray:
 
 def open_hdf5(path: Path, **options: Any) -> h5py.File:
     with blame(f"{path} is cut short, damaged or not HDF5", OSError):
-        return h5py.File(path, "r", locking=False, **options)
+        return h5py.File(path, "r", **options)
 
 
 def plain(value: Any) -> Any:
