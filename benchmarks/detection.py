@@ -79,12 +79,13 @@ def video(data, work):
         repeated.attrs.update(frames.attrs)
         for index in range(FRAMES):
             repeated[index] = frames[index % len(frames)]
-    baseline, _ = run(*TUTORIAL, "video", weights, long, work / "tutorial.mp4")
+    ours = [*EVYOLO, "predict", long, "--model", weights, "--video", work / "evyolo.mp4"]
+    theirs = [*TUTORIAL, "video", weights, long, work / "tutorial.mp4"]
+    caches = [str(work / f"cache{time.time_ns()}_{number}") for number in range(3)]
+    rounds = [[run(*command, EVYOLO_CACHE=cache)[0] for command in (theirs, ours, ours)] for cache in caches]
+    baseline, *times = (median(column) for column in zip(*rounds, strict=True))
     print(f"file to video, tutorial: {FRAMES / baseline:.0f} frames/s")
-    cache = work / f"cache{time.time_ns()}"
-    for state in ("first use", "compiled"):
-        command = [*EVYOLO, "predict", long, "--model", weights, "--video", work / "evyolo.mp4"]
-        seconds, _ = run(*command, EVYOLO_CACHE=str(cache))
+    for state, seconds in zip(("first use", "compiled"), times, strict=True):
         print(f"file to video, evyolo, {state}: {FRAMES / seconds:.0f} frames/s, {baseline / seconds:.2f}×")
 
 

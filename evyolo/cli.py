@@ -1,6 +1,8 @@
 """The command line. Each command imports what it needs, so that --help is instant."""
 
 import argparse
+import atexit
+import gc
 import json
 import logging
 import os
@@ -44,6 +46,9 @@ def _prepare_process() -> None:
 
     # Ultralytics creates and rewrites its settings file on import. This way it is not the user's.
     os.environ["YOLO_CONFIG_DIR"] = str(cache_folder())
+    # On pictures this small, OpenCV's threads cost more than they save.
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    atexit.register(gc.freeze)  # spares a last collection over all of torch's objects
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO)

@@ -19,8 +19,8 @@ from evyolo.io.files import atomic, require_file
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv")
 _SHORTEST_PERIOD_US = 8333  # 120 pictures a second
 _PERIOD_FOR_UNEVEN_WINDOWS_US = 20_000
-# Event pictures are mostly noise, on which slower presets save little.
-_X264 = {"preset": "ultrafast", "crf": "26"}
+# Event pictures are mostly noise, on which slower presets and motion search save little.
+_X264 = {"preset": "ultrafast", "crf": "26", "g": "1"}
 
 
 @contextmanager
