@@ -73,16 +73,18 @@ def _decode_aedat2(words: np.ndarray, state: np.ndarray, columns: Columns) -> tu
     """Both chips count columns from the right and rows from the bottom."""
     t, x, y, p = columns
     is_davis, right, bottom, count, used = state[2], state[3] - 1, state[4] - 1, 0, min(len(words), len(t))
+    last, changed_bits = state[1], 0
     for i in range(used):
         address, n = _swap_bytes(signed(words[i])), unsigned(count)
         t[n] = _swap_bytes(signed(words[i]) >> 32)
+        changed_bits |= t[n] ^ last
         if is_davis:
             x[n], y[n], p[n] = right - (address >> 12 & 0x3FF), bottom - (address >> 22 & 0x1FF), address >> 11 & 1
             count += address & 0x80000400 == 0
         else:
             x[n], y[n], p[n] = right - (address >> 1 & 0x7F), bottom - (address >> 8 & 0x7F), ~address & 1
             count += address & 0x8000 == 0
-    unwrap32(t[:count], state)
+    unwrap32(t[:count], changed_bits, state)
     return used, count
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from evyolo.compiled import inlined, unsigned
+from evyolo.compiled import inlined
 from evyolo.errors import InputError
 from evyolo.events import Events, Size
 
@@ -105,19 +105,18 @@ def require_whole_header(head: bytes, end: int, path: Path) -> None:
 
 
 @inlined
-def unwrap32(times: np.ndarray, state: np.ndarray) -> None:
-    """Add 2^32 at each wrap of a 32-bit clock. `state` holds what has been added, and the last raw time."""
-    added, last, wraps = state[0], state[1], 0
-    if not len(times):
-        return
-    for i in range(1, len(times)):
-        wraps += times[unsigned(i - 1)] - times[unsigned(i)] > 1 << 31
-    if wraps or last - times[0] > 1 << 31:
+def unwrap32(times: np.ndarray, changed_bits: int, state: np.ndarray) -> None:
+    """Add 2^32 at each wrap of a 32-bit clock. `state` holds what has been added, and the last raw time.
+
+    `changed_bits` are those in which any time differs from that last one. No wrap leaves the top bit alone.
+    """
+    added, last = state[0], state[1]
+    if changed_bits >> 31 & 1:
         for i in range(len(times)):
             added += (last - times[i] > 1 << 31) << 32
             last = times[i]
             times[i] += added
-    else:
+    elif len(times):
         last = times[-1]
         if added:
             times += added

@@ -85,9 +85,10 @@ def _open_dat(path: Path, keys: dict[str, str], start: int, following: bytes) ->
 @kernel
 def _decode_dat(words: np.ndarray, state: np.ndarray, columns: Columns) -> tuple[int, int]:
     t, x, y, p = columns
-    count = min(len(words), len(t))
+    count, last, changed_bits = min(len(words), len(t)), state[1], 0
     for i in range(count):
         word = signed(words[i])
         t[i], x[i], y[i], p[i] = word & 0xFFFFFFFF, word >> 32 & 0x3FFF, word >> 46 & 0x3FFF, word >> 60 & 1
-    unwrap32(t[:count], state)
+        changed_bits |= word ^ last
+    unwrap32(t[:count], changed_bits, state)
     return count, count
