@@ -23,7 +23,7 @@ from evyolo.inference.decode import Thresholds
 from evyolo.inference.detector import Detector
 from evyolo.inference.engine import Engine, OpenVinoEngine, has_openvino, may_have_cuda
 from evyolo.io import runs
-from evyolo.io.files import PathLike, require_writable
+from evyolo.io.files import PathLike, require_file, require_writable
 from evyolo.io.opening import Source, find_recordings, open_source
 from evyolo.sources import as_frames
 from evyolo.sources.base import Frames
@@ -57,11 +57,6 @@ class EventYOLO:
             if path.suffix:
                 raise InputError(f"{path} is no model. Give a .pt checkpoint or a .yaml architecture.")
             path = path.with_suffix(".yaml")
-        if path.suffix.lower() == ".pt" and not path.is_file():
-            raise InputError(
-                f"{path} does not exist, and evyolo downloads nothing. Give the path of a checkpoint, "
-                f"or an architecture such as {DEFAULT_MODEL} to train from scratch."
-            )
         self.path = path
         for loaded in ("_cache", "_network", "_detector"):
             self.__dict__.pop(loaded, None)
@@ -176,13 +171,17 @@ class EventYOLO:
     def _cache(self) -> ModelCache:
         if self.path.suffix.lower() != ".pt":
             raise InputError(f"{self.path} is an architecture, with no weights. Train it, or name a trained best.pt.")
+        require_file(self.path)
         return ModelCache(self.path)
 
     @cached_property
     def _network(self) -> Any:
         from evyolo.yolo.checkpoint import load_checkpoint
 
-        return load_checkpoint(self.path)[0]
+        network, _ = load_checkpoint(self.path)
+        if ModelCache(self.path).digest != self._cache.digest:
+            raise InputError(f"{self.path} changed while in use, as it does during training. Open it again.")
+        return network
 
     @cached_property
     def _detector(self) -> Detector:

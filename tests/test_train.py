@@ -13,6 +13,7 @@ from ultralytics.nn.tasks import DetectionModel
 
 from evyolo import EventYOLO
 from evyolo.data.config import DataConfig
+from evyolo.yolo.checkpoint import load_checkpoint
 from evyolo.yolo.schedule import default_schedule
 from evyolo.yolo.training import new_run
 
@@ -97,6 +98,20 @@ def test_starting_weights_give_every_channel_a_trained_filter(tmp_path, source_c
     assert torch.equal(network.model[1].conv.weight, source.model[1].conv.weight)
 
 
+def test_published_weights_that_cannot_be_downloaded_are_named(cli, tmp_path, monkeypatch):
+    asked = []
+
+    def offline(**request):
+        asked.append(request["url"])
+        raise ConnectionError("offline")
+
+    monkeypatch.setattr("ultralytics.utils.downloads.safe_download", offline)
+    assert cli("train", write_data_set(tmp_path), "--model", "yolo11n.pt").refused(
+        "yolo11n.pt", "downloading it failed"
+    )
+    assert [url.rsplit("/")[-1] for url in asked] == ["yolo11n.pt"]
+
+
 def test_a_checkpoint_from_the_patched_tutorial_trains_but_does_not_predict_unasked(cli, tmp_path):
     source = DetectionModel("yolov8n.yaml", ch=2, nc=2, verbose=False).half()
     source.yaml["ch"] = source.yaml.pop("channels")  # as YOLOv8 wrote it
@@ -108,7 +123,7 @@ def test_a_checkpoint_from_the_patched_tutorial_trains_but_does_not_predict_unas
 
 @pytest.mark.parametrize("written", ["last.pt", "best.pt"])
 def test_ctrl_c_leaves_a_checkpoint_that_resumes(cli, tmp_path, written):
-    data, run = write_data_set(tmp_path, train=80), tmp_path / "run"
+    data, run = write_data_set(tmp_path, train=80), tmp_path / "Jo's run"
     process = start("train", data, "--out", run, "--epochs", 4, "plots=False", "fliplr=0.25")
     while not (run / "weights" / written).exists():
         assert process.poll() is None, process.communicate()[1]
@@ -118,10 +133,10 @@ def test_ctrl_c_leaves_a_checkpoint_that_resumes(cli, tmp_path, written):
     assert process.returncode == 130 and "--resume" in errors and "Traceback" not in errors
 
     assert cli("train", data, "--out", run).refused(run, "--resume")
-    assert cli("train", data, "--resume").status == 0
+    assert cli("train", data, "--resume", "--epochs", 4, "fliplr=0.25", "gain=2").status == 0
     with (run / "results.csv").open() as file:
         assert [row["epoch"] for row in csv.DictReader(file)] == ["1", "2", "3", "4"]
-    assert YOLO(run / "weights" / "best.pt").model.yaml["evyolo"]["augment"]["fliplr"] == 0.25
+    assert load_checkpoint(run / "weights" / "best.pt")[0].yaml["evyolo"]["augment"]["fliplr"] == 0.25
     assert cli("train", data, "--resume").refused("finished")
 
 
@@ -134,7 +149,7 @@ def test_ctrl_c_leaves_a_checkpoint_that_resumes(cli, tmp_path, written):
         (["lr0=fast"], ["lr0"]),
         (["optimizer=magic"], ["magic"]),
         (["device=7"], ["device=7"]),
-        (["--model", "yolo26n.pt"], ["yolo26n.pt", "downloads nothing"]),
+        (["--model", "gone.pt"], ["gone.pt", "does not exist"]),
         (["--model", "yolo99n.yaml"], ["yolo99n.yaml"]),
         (["--model", "yolo26n-seg.yaml"], ["Detect"]),
         (["--out", "data.yaml/run"], ["data.yaml/run", "cannot be written"]),

@@ -23,8 +23,8 @@ _KEPT_MODELS = 20
 class ModelCache:
     def __init__(self, weights: Path) -> None:
         with weights.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-        self._folder = cache_folder() / "models" / f"{digest[:32]}-{__version__}"
+            self.digest = hashlib.file_digest(file, "sha256").hexdigest()
+        self._folder = cache_folder() / "models" / f"{self.digest[:32]}-{__version__}"
 
     def card(self, read: Callable[[], ModelCard]) -> ModelCard:
         stored = self._entry("card", lambda: json.dumps(read().to_dict()).encode())

@@ -1,29 +1,41 @@
 """Model files: loaded without running their code, and adapted to event channels."""
 
 import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
 from ultralytics.nn import tasks
 from ultralytics.nn.modules import Detect
+from ultralytics.utils import downloads
 
 from evyolo.encoding import Encoding
 from evyolo.errors import InputError, blame
 from evyolo.inference.card import ModelCard
-from evyolo.io.files import require_file
+from evyolo.io.files import cache_folder, require_file
 
 METADATA_KEY = "evyolo"  # in `model.yaml`, whose plain data survives averaging, saving and loading
 _FIRST_LAYER = "model.0.conv.weight"
 _PLAIN_ACTIVATION = re.compile(r"(torch\.)?nn\.[A-Z]\w*\((\w+=)?[\w.]*\)")
 
 
+@contextmanager
+def plainly_named(path: Path) -> Iterator[str]:
+    """A copy to give to ultralytics, which rewrites some paths, as those with an apostrophe, and then looks online."""
+    with TemporaryDirectory() as folder:
+        yield str(shutil.copyfile(path, Path(folder, "weights.pt")))
+
+
 def load_checkpoint(path: Path) -> tuple[tasks.DetectionModel, dict[str, Any]]:
     """The network, in float32, and the rest of the checkpoint."""
     require_file(path)
     try:
-        # An absolute path is never taken for the name of something to download.
-        checkpoint, _ = tasks.torch_safe_load(str(path.absolute()), safe_only=True)
+        with plainly_named(path) as copy:
+            checkpoint, _ = tasks.torch_safe_load(copy, safe_only=True)
     except Exception as error:
         raise InputError(
             f"{path} is cut short, is no ultralytics checkpoint, or holds Python objects that could run code "
@@ -37,10 +49,20 @@ def load_checkpoint(path: Path) -> tuple[tasks.DetectionModel, dict[str, Any]]:
     return network.float().eval(), checkpoint
 
 
+def find_starting_weights(name: str) -> Path:
+    """The file itself or, where the user names one of ultralytics' published models, its download."""
+    if Path(name).exists() or name not in downloads.GITHUB_ASSETS_NAMES:
+        return Path(name)
+    path = cache_folder() / "downloads" / name
+    with blame(
+        f"{name} is not here, and downloading it failed. Give its path, or a .yaml to start from scratch", OSError
+    ):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return Path(downloads.attempt_download_asset(path))
+
+
 def load_architecture(name: str) -> dict[str, Any]:
     """A model YAML: the user's own file, or one that ultralytics ships."""
-    if "://" in name:
-        raise InputError(f"{name} is an address. Download the file, and give its path.")
     try:
         architecture = tasks.yaml_model_load(name)
     except (FileNotFoundError, ValueError) as error:

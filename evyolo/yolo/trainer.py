@@ -16,7 +16,7 @@ from evyolo.errors import log, quietly
 from evyolo.io.files import atomic
 from evyolo.yolo import hardware
 from evyolo.yolo.augment import Augment
-from evyolo.yolo.checkpoint import METADATA_KEY, adapt_first_layer, load_checkpoint
+from evyolo.yolo.checkpoint import METADATA_KEY, adapt_first_layer, load_checkpoint, plainly_named
 from evyolo.yolo.dataset import EventDataset
 from evyolo.yolo.previews import save_preview
 from evyolo.yolo.private import Private
@@ -49,6 +49,14 @@ class EventTrainer(Private, DetectionTrainer):
         hardware.use_every_core()
         if self.device.type == "cpu":
             hardware.keep_freed_memory()
+
+    def check_resume(self, overrides: dict[str, Any]) -> None:
+        if not (last := self.args.resume):
+            return super().check_resume(overrides)
+        with plainly_named(Path(last)) as self.args.resume:
+            super().check_resume(overrides)
+        self.args.model = self.args.resume = last
+        return None
 
     def get_dataset(self) -> dict[str, Any]:
         # Ultralytics' own reader would download a font, and run a `download:` key.

@@ -17,7 +17,7 @@ from evyolo.planes import canvas_for
 from evyolo.sources import choose_encoding
 from evyolo.sources.settings import ENCODING_KEYS, Settings
 from evyolo.yolo.augment import Augment
-from evyolo.yolo.checkpoint import METADATA_KEY, card_of, load_architecture, load_checkpoint
+from evyolo.yolo.checkpoint import METADATA_KEY, card_of, find_starting_weights, load_architecture, load_checkpoint
 from evyolo.yolo.hardware import choose_device
 from evyolo.yolo.schedule import default_schedule
 from evyolo.yolo.trainer import EventTrainer
@@ -85,6 +85,8 @@ def resumed_run(last: Path, config: DataConfig | None, options: dict[str, Any]) 
         raise InputError(f"{last} is from a run of {stored['epochs']} epochs, which resuming cannot change.")
     splits = _index(config, card.encoding, stored["split"])
     where = {"resume": str(last.absolute()), "data": str(config.file.absolute()), "save_dir": str(last.parent.parent)}
+    # The checkpoint has its own augmentation and precision, so the first command may be repeated as it was.
+    options = {key: value for key, value in options.items() if key not in (*_AUGMENT_KEYS, "amp")}
     overrides = options | {"device": options.get("device")} | where
     augment = Augment(**metadata["augment"])
     return EventTrainer(overrides, splits, card.names, card.encoding, augment, network, metadata["bfloat16"])
@@ -117,7 +119,7 @@ def _starting_point(model: str, pretrained: object) -> Any:
         raise InputError(f"Give starting weights as the model: --model {pretrained}")
     if not model.lower().endswith(".pt"):
         return load_architecture(model)
-    network, _ = load_checkpoint(Path(model))
+    network, _ = load_checkpoint(find_starting_weights(model))
     return network if pretrained else network.yaml
 
 
