@@ -3,7 +3,7 @@
     python benchmarks/detection.py DATA.yaml WORK_FOLDER [accuracy] [training] [video] [help]
     python benchmarks/detection.py EVENTS/data.yaml WORK_FOLDER events
 
-`video` uses the model that `accuracy` leaves in the work folder. `events` takes a data set of recordings,
+`video` uses the model that `accuracy` leaves in the work folder. `events` takes a data set of VGA recordings,
 and compares training on them with training on their tensors.
 """
 
@@ -64,7 +64,7 @@ def training(data, work):
 
 
 def from_events(data, work):
-    run(*EVYOLO, "convert", data.parent, work / "tensors")
+    run(*EVYOLO, "convert", data.parent, work / "tensors", "downscale=2")
     tensors = samples_a_second(work / "tensors" / "data.yaml", work)
     rates = {cache: samples_a_second(data, work, cache=cache) for cache in (True, False)}
     for cache, rate in rates.items():

@@ -53,7 +53,9 @@ def test_training_on_events_stores_the_encoding_and_converting_reproduces_it(cli
         (tmp_path / split / "notes.txt").write_text("Recorded on a Tuesday.")
     block = {"representation": "voxel grid", "bins": 2, "size": 96, "filters": {"roi": [0, 0, 150, 100]}}
     description = write_yaml(tmp_path, sensor=[192, 128], encoding=block)
-    assert cli("train", description, "--epochs", 1, "plots=False", "window_ms=100", "step_ms=50").status == 0
+    assert (
+        cli("train", description, "--epochs", 1, "plots=False", "window_ms=100", "step_ms=50", "imgsz=96").status == 0
+    )
     model = EventYOLO("runs/train")
     assert model.encoding.describe() == "voxel_grid, 4×64×96, 100 ms windows every 50 ms, roi (0, 0, 150, 100)"
 
@@ -162,7 +164,8 @@ def test_simulating_a_video_fires_on_at_the_leading_edge_and_off_at_the_trailing
 @needs_real_data
 def test_real_recordings_train_and_predict_with_no_conversion(cli):
     data = SHARED / "eyes" / "data.yaml"
-    assert cli("train", data, "--epochs", 1, "imgsz=160", "plots=False").status == 0
+    assert cli("train", data, "--epochs", 1, "fraction=0.1", "plots=False").status == 0
+    assert EventYOLO("runs/train").encoding.size == (320, 240)
     assert (
         cli("predict", SHARED / "recordings" / "evt3_sparse.raw", "--video", "a.mp4", "--json").json()["frames"] == 135
     )

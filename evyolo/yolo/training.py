@@ -1,7 +1,7 @@
 """Setting a training run up: everything is checked before the run folder is touched."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from evyolo.yolo.schedule import default_schedule
 from evyolo.yolo.trainer import EventTrainer
 
 _LONGEST_SIDE = 640
+_SPARSE_SIDE = 512  # from here up, a sensor's single pixels fire too seldom in a window to show shapes
 _AUGMENT_KEYS = [field.name for field in fields(Augment)]
 _FOR_PICTURES = dict.fromkeys(
     [
@@ -93,13 +94,15 @@ def resumed_run(last: Path, config: DataConfig | None, options: dict[str, Any]) 
 
 
 def _encoding_to_train_with(files: Sequence[Any], settings: Settings, start: Any, model: Path) -> Encoding:
-    """A model that evyolo trained goes on seeing events as it has learnt to, unless the user says otherwise."""
     chosen = choose_encoding(files, settings, _LONGEST_SIDE)
-    is_free = not (settings.given or settings.long_side) and all(isinstance(file, Recording) for file in files)
-    if is_free and METADATA_KEY in getattr(start, "yaml", {}):
+    if settings.long_side or "downscale" in settings.given or not all(isinstance(file, Recording) for file in files):
+        return chosen
+    if METADATA_KEY in getattr(start, "yaml", {}) and not settings.given:
+        # A model that evyolo trained goes on seeing events as it has learnt to.
         learnt = card_of(start, model).encoding
-        return chosen if learnt.representation == UNKNOWN else learnt.for_sensor(chosen.sensor)
-    return chosen
+        if learnt.representation != UNKNOWN:
+            return learnt.for_sensor(chosen.sensor)
+    return replace(chosen, downscale=2) if max(chosen.size) >= _SPARSE_SIDE and chosen.scale == 1 else chosen
 
 
 def _index(
