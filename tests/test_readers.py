@@ -272,6 +272,12 @@ def test_numbers_in_text_equal_pythons_reading_of_them(tmp_path, style):
     assert read_bytes(tmp_path, "a.txt", "\n".join(lines).encode()) == (events.tolist(), 0)
 
 
+def test_lines_may_end_in_a_bare_carriage_return(tmp_path):
+    events = random_events(0)
+    text = "t,x,y,p\r" + "\r".join(",".join(map(str, row)) for row in events.tolist())
+    assert read_bytes(tmp_path, "a.csv", text.encode(), chunk_events=50) == (events.tolist(), 0)
+
+
 def test_reading_and_converting_import_no_torch(tmp_path):
     WRITERS["evt3.raw"](tmp_path / "a.raw", random_events(0))
     code = """import sys; from evyolo.cli import main

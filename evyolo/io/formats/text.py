@@ -53,8 +53,10 @@ class TextDecoder(Decoder):
         with self._path.open("rb") as file:
             file.seek(offset)
             while text := file.read(length) + file.readline(_MAX_LINE_BYTES):
+                if not text.endswith(b"\n") and file.peek(1):
+                    text = text[: text.rfind(b"\r") + 1 or None]  # lines end in a bare carriage return
                 yield text, offset
-                offset += len(text)
+                offset = file.seek(offset + len(text))
 
     def _read(self, text: bytes, offset: int) -> dict[Any, np.ndarray]:
         return self._read_clean(text) or self._read_untidy(text, offset)
@@ -69,7 +71,7 @@ class TextDecoder(Decoder):
 
     def _read_untidy(self, text: bytes, offset: int) -> dict[Any, np.ndarray]:
         rows = []
-        for number, line in enumerate(_decoded(text).split("\n")):
+        for number, line in enumerate(map(_decoded, text.splitlines())):
             fields = _fields(line, self._separator)
             if not fields or (line.startswith("#") and not _looks_like_a_row(fields)):
                 continue
