@@ -52,8 +52,8 @@ def _in_memory(source: Any, options: ReadOptions) -> Decoder:
         decoder.sensor = source.width, source.height
         return decoder
     if isinstance(source, Mapping):
-        source = {name: column for name, column in source.items() if role_of(name)}
-    return TableDecoder("arrays", source if len(source) or isinstance(source, np.ndarray) else np.zeros(0), options)
+        source = {name: column for name, column in source.items() if role_of(name)} or np.zeros(0)
+    return TableDecoder("arrays", source, options)
 
 
 def _opener(path: Path) -> Callable[[Path, ReadOptions], Decoder | TensorFile]:

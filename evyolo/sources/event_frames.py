@@ -57,6 +57,7 @@ class EventFrames(Frames):
         return self.encoding.encode(pieces, window)
 
     def __iter__(self) -> Iterator[Frame]:
+        # Windows by count or parts take a pass of their own, which must end before the stream starts reading ahead.
         if not self.encoding.period_us and not len(self):
             return
         stream, look_back_us = Stream(self.recording.chunks()), self.encoding.filters.look_back_us

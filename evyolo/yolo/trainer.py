@@ -51,12 +51,12 @@ class EventTrainer(Private, DetectionTrainer):
             hardware.keep_freed_memory()
 
     def check_resume(self, overrides: dict[str, Any]) -> None:
-        if not (last := self.args.resume):
-            return super().check_resume(overrides)
-        with plainly_named(Path(last)) as self.args.resume:
+        if last := self.args.resume:
+            with plainly_named(Path(last)) as self.args.resume:
+                super().check_resume(overrides)
+            self.args.model = self.args.resume = last
+        else:
             super().check_resume(overrides)
-        self.args.model = self.args.resume = last
-        return None
 
     def get_dataset(self) -> dict[str, Any]:
         # Ultralytics' own reader would download a font, and run a `download:` key.
