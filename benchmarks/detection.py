@@ -18,9 +18,9 @@ from statistics import median
 import h5py
 
 from evyolo.data.config import DataConfig
-from evyolo.model import DEFAULT_MODEL
 
 EVYOLO = [sys.executable, "-m", "evyolo"]
+MODEL = "yolo11n.yaml"
 TUTORIAL = [sys.executable, Path(__file__).with_name("tutorial.py")]
 FRAMES = 3000
 
@@ -51,14 +51,14 @@ def samples_a_second(data, work, **options):
 
     from evyolo.yolo.training import new_run
 
-    trainer = new_run(DEFAULT_MODEL, DataConfig.load(data), work / "timed", {"epochs": 3, "plots": False} | options)
+    trainer = new_run(Path(MODEL), DataConfig.load(data), work / "timed", {"epochs": 3, "plots": False} | options)
     rates = time_epochs(trainer)
     trainer.train()
     return median(rates)
 
 
 def training(data, work):
-    _, line = run(*TUTORIAL, "train", data, work / "timed", "--model", DEFAULT_MODEL, "--epochs", 3)
+    _, line = run(*TUTORIAL, "train", data, work / "timed", "--model", MODEL, "--epochs", 3)
     baseline, ours = json.loads(line)["samples_a_second"], samples_a_second(data, work)
     print(f"training samples/s: evyolo {ours:.1f}, tutorial {baseline:.1f}, {ours / baseline:.2f}×")
 

@@ -1,4 +1,4 @@
-"""Object detection for event cameras, on ultralytics YOLO."""
+"""Object detection and gesture classification for event cameras, on ultralytics YOLO."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from evyolo.model import EventYOLO
     from evyolo.sources import frames, open_recording, read
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Boxes", "Encoding", "EventYOLO", "Events", "InputError", "frames", "open_recording", "read"]
 
 _HOMES = {

@@ -62,10 +62,10 @@ def _demo(options: argparse.Namespace) -> Report:
 
 
 def _train(options: argparse.Namespace) -> Report:
-    from evyolo.model import DEFAULT_MODEL, EventYOLO
+    from evyolo.model import EventYOLO
 
     settings = options.settings | ({} if options.epochs is None else {"epochs": options.epochs})
-    model = EventYOLO(options.model or settings.pop("model", DEFAULT_MODEL))
+    model = EventYOLO(options.model or settings.pop("model", "default"))
     scores = model.train(options.data, **{"out": options.out, "resume": options.resume} | settings)
     return f"{scores}; the model is {model.path}", {}
 
@@ -85,17 +85,18 @@ def _val(options: argparse.Namespace) -> Report:
     model = _trained_model(options)
     settings = {"split": options.split} | options.settings
     scores = model.val(options.data, **settings)
-    rows = [f"  {name:<20} AP {ap:.3f}" for name, ap in scores.ap_by_class.items()] if len(model.names) > 1 else []
-    return "\n".join([*rows, str(scores)]), vars(scores) | {"split": settings["split"], "model": str(model.path)}
+    return scores.report(), vars(scores) | {"split": settings["split"], "model": str(model.path)}
 
 
 def _predict(options: argparse.Namespace) -> Report:
     model = _trained_model(options)
-    settings = (
-        {"video": options.video, "boxes": options.boxes, "conf": options.conf} | _reading(options) | options.settings
-    )
-    summary = model.annotate(options.sources, **settings)
+    outputs = {"video": options.video, "boxes": options.boxes, "timeline": options.timeline}
+    summary = model.annotate(options.sources, **outputs | {"conf": options.conf} | _reading(options) | options.settings)
     return str(summary), vars(summary) | {"model": str(model.path)}
+
+
+def _export(options: argparse.Namespace) -> Report:
+    return f"wrote {_trained_model(options).export(options.format, options.out)}", {}
 
 
 def _info(options: argparse.Namespace) -> Report:
@@ -127,7 +128,9 @@ def _reading(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="evyolo", description="Object detection for event cameras.")
+    parser = argparse.ArgumentParser(
+        prog="evyolo", description="Object detection and gesture classification for event cameras."
+    )
     parser.add_argument("--version", action="version", version=f"evyolo {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
@@ -139,23 +142,41 @@ def _parser() -> argparse.ArgumentParser:
     demo = command("demo", _demo, "simulate events, train, predict and write a video, all offline")
     demo.add_argument("--out", type=Path, metavar="DIR", help="default: runs/demo")
 
-    train = command("train", _train, "train a detector", "ultralytics' arguments, such as batch=16 imgsz=320 device=0")
+    train = command(
+        "train",
+        _train,
+        "train a detector or a classifier",
+        "ultralytics' arguments, such as batch=16 imgsz=320 device=0",
+    )
     train.add_argument("data", type=Path, nargs="?", help="the data set's YAML file")
-    train.add_argument("--model", metavar="M", help="an architecture such as yolo11s.yaml, or starting weights (.pt)")
+    train.add_argument(
+        "--model", metavar="M", help="such as yolo11s.yaml, cnn, vit, spiking-vgg, lif-mlp, or weights (.pt)"
+    )
     train.add_argument("--epochs", type=int, metavar="N", help="default: by the size of the data set")
     train.add_argument("--out", type=Path, metavar="DIR", help="the run folder; default: runs/train")
     train.add_argument("--resume", action="store_true", help="go on with the run in --out, or with the newest")
 
     inference_pairs = "iou, max_det, classes, agnostic_nms, device, fast"
-    val = command("val", _val, "score a detector on labelled recordings", inference_pairs)
+    val = command("val", _val, "score a model on labelled recordings or clips", inference_pairs)
     val.add_argument("data", type=Path, help="the data set's YAML file")
     val.add_argument("--split", default="val", choices=("train", "val", "test"))
 
-    predict = command("predict", _predict, "detect objects in recordings", inference_pairs)
+    predict = command(
+        "predict",
+        _predict,
+        "detect objects or classify gestures",
+        f"{inference_pairs}; for classifiers, window_ms, step_ms",
+    )
     predict.add_argument("sources", type=Path, nargs="+", metavar="SOURCE", help="files or folders")
     predict.add_argument("--video", type=Path, metavar="OUT", help="an .mp4 file, or a folder")
     predict.add_argument("--boxes", type=Path, metavar="OUT", help="an .npy or .csv file, or a folder")
+    predict.add_argument("--timeline", type=Path, metavar="OUT", help="a classifier's .csv file, or a folder")
     predict.add_argument("--conf", type=float, default=0.25, metavar="C", help="least confidence; default: 0.25")
+
+    export = command("export", _export, "write a model for another runtime")
+    export.add_argument("model", nargs="?", metavar="W", help="a checkpoint or run folder; default: the newest run")
+    export.add_argument("--format", required=True, help="thx, for lif-mlp")
+    export.add_argument("--out", type=Path, metavar="FILE", help="default: beside the checkpoint")
 
     info = command("info", _info, "describe a recording, tensor file, label file or model")
     info.add_argument("file", type=Path)
@@ -200,7 +221,7 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
 
 
 def _is_pair(before: str, word: str) -> bool:
-    is_a_flags_value = before in ("--out", "--model", "--video", "--boxes")
+    is_a_flags_value = before in ("--out", "--model", "--video", "--boxes", "--timeline")
     return "=" in word and word.partition("=")[0].isidentifier() and not is_a_flags_value and not Path(word).exists()
 
 

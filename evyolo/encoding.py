@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 
+from evyolo import windows
 from evyolo.errors import InputError, require_known
 from evyolo.events import Events, Size, require_sensor_within_limit
 from evyolo.filters import Filters
 from evyolo.planes import average_blocks
 from evyolo.representations import REPRESENTATIONS, Grid
-from evyolo.windows import Window
+from evyolo.windows import MAX_WINDOWS, Window
 
-SCHEMA = 1
+SCHEMA = 2
 MAX_CHANNELS = 256
 MAX_FRAME_BYTES = 1 << 28
 MAX_SATURATION = 65_535
@@ -42,6 +43,7 @@ class Encoding:
     window_events: int = 0
     parts: int = 0
     step: int = 0  # in the window's unit; 0 for a whole window
+    adaptive: bool = False  # windows follow the event rate, and last about as long as they would without
     max_count: float = 5.0  # events a sensor pixel that reach 255
     filters: Filters = field(default_factory=Filters)
     sensor: Size = (1, 1)
@@ -58,6 +60,8 @@ class Encoding:
             raise InputError(
                 "a window needs one of window_ms, window_events and parts, and a step no longer than itself."
             )
+        if self.adaptive and (self.window_events or self.step):
+            raise InputError("`adaptive` goes with window_ms or parts, and with no step.")
         if not 0 < self.channels <= MAX_CHANNELS:
             raise InputError(f"{self.channels} channels are outside the limit of 1 to {MAX_CHANNELS}.")
         if min(self.downscale, self.pool) < 1 or not 0 < self.max_count * self.downscale**2 <= MAX_SATURATION:
@@ -77,7 +81,7 @@ class Encoding:
     @property
     def period_us(self) -> int:
         """The time from one frame to the next, or 0 where the events decide it."""
-        return self.window_us and (self.step or self.window_us)
+        return 0 if self.adaptive else self.window_us and (self.step or self.window_us)
 
     def for_sensor(self, sensor: Size) -> Encoding:
         """For another camera: cells of the size that brings its frames nearest to this one's."""
@@ -86,6 +90,22 @@ class Encoding:
         downscale = nearest_factor(max(sensor) / max(self.size))
         filters = self.filters.rescaled(self.sensor, sensor)
         return replace(self, sensor=sensor, downscale=downscale, pool=1, filters=filters)
+
+    def cut(self, first_us: int, last_us: int, count: int, chunks: Callable[[], Iterable[Events]]) -> np.ndarray:
+        """Rows of `Window` fields, for `count` events. `chunks` is called only where the events decide the windows."""
+        step = self.step or self.window_us or self.window_events
+        if (self.parts or (count if self.window_events else last_us - first_us) // step) > MAX_WINDOWS:
+            raise InputError(f"it would give over {MAX_WINDOWS:,} frames, which is the limit. Use longer windows.")
+        if not count:
+            return np.empty((0, 2), np.int64)
+        if self.window_events:
+            return windows.by_count(chunks(), self.window_events, step)
+        if self.adaptive:
+            target_us = self.window_us or (last_us - first_us) // self.parts + 1
+            return windows.adaptive(chunks(), first_us, last_us, target_us)
+        if self.parts:
+            return windows.equal_parts(first_us, last_us, self.parts)
+        return windows.by_duration(first_us, last_us, self.window_us, step)
 
     def encode(self, pieces: Iterable[Events], window: Window) -> Frame:
         """Encode a window from its events and those of `filters.look_back_us` before it, in any pieces."""
@@ -104,6 +124,12 @@ class Encoding:
         )
 
     def describe_windows(self) -> str:
+        if self.adaptive:
+            return (
+                f"about {self.parts} adaptive segments"
+                if self.parts
+                else f"adaptive {self.window_us / 1000:g} ms segments"
+            )
         if self.parts:
             return f"{self.parts} equal parts"
         if self.window_events:

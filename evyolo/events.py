@@ -51,6 +51,9 @@ class Events:
     def __getitem__(self, rows: slice | np.ndarray) -> Events:
         return Events(self.t[rows], self.x[rows], self.y[rows], self.p[rows], self.width, self.height)
 
+    def copy(self) -> Events:
+        return Events(self.t.copy(), self.x.copy(), self.y.copy(), self.p.copy(), self.width, self.height)
+
     def between(self, start_us: int, end_us: int) -> Events:
         """The events with start_us <= t < end_us."""
         return self[self.t.searchsorted(start_us) : self.t.searchsorted(end_us)]

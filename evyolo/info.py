@@ -37,9 +37,10 @@ def _model(path: Path) -> dict[str, Any]:
     width, height = card.encoding.size
     return {
         "kind": "model",
+        "task": card.task,
         "architecture": card.architecture,
         "names": list(card.names.values()),
-        "frame_shape": [card.encoding.channels, height, width],
+        "frame_shape": [card.channels, height, width],
         "encoding": card.encoding.to_dict(),
     }
 

@@ -44,3 +44,26 @@ def pad(data: np.ndarray, size: Size) -> np.ndarray:
 def canvas_for(size: Size, stride: int) -> Size:
     """The network's input size: whole strides, and at least two, so that batch normalisation has values to average."""
     return max(2, -(-size[0] // stride)) * stride, max(2, -(-size[1] // stride)) * stride
+
+
+def fit(data: np.ndarray, size: Size) -> np.ndarray:
+    """Scale (C, H, W) to fill `size` as far as its proportions allow, in the middle."""
+    if data.shape[:0:-1] == size:
+        return data
+    zoom = min(size[0] / data.shape[2], size[1] / data.shape[1])
+    width, height = (max(1, round(side * zoom)) for side in data.shape[:0:-1])
+    left, top = (size[0] - width) // 2, (size[1] - height) // 2
+    fitted = np.zeros((len(data), size[1], size[0]), np.uint8)
+    for plane, target in zip(data, fitted, strict=True):
+        target[top : top + height, left : left + width] = cv2.resize(
+            plane, (width, height), interpolation=cv2.INTER_AREA
+        )
+    return fitted
+
+
+def resample_time(frames: np.ndarray, steps: int) -> np.ndarray:
+    """(N, C, H, W) to (steps, C, H, W), each step the mean of the frames that it covers."""
+    if len(frames) == steps:
+        return frames
+    rows = frames.reshape(len(frames), -1)
+    return cv2.resize(rows, (rows.shape[1], steps), interpolation=cv2.INTER_AREA).reshape(steps, *frames.shape[1:])

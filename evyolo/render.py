@@ -14,6 +14,7 @@ BACKGROUND, ON, OFF = (52, 37, 30), (236, 223, 216), (201, 126, 64)
 # Warm and green hues, which stand clear of the blue and white events.
 _CLASS_COLOURS = [(60, 200, 255), (120, 230, 90), (170, 110, 255), (50, 130, 255), (110, 255, 230), (255, 140, 220)]
 _READABLE_WIDTH = 640
+_CLIP_TILE = 144
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
@@ -65,18 +66,37 @@ def draw_note(picture: np.ndarray, text: str) -> None:
     _paste(picture, _tag(text, _text_scale(picture), ON, BACKGROUND), 0, len(picture))
 
 
+def draw_caption(picture: np.ndarray, text: str) -> None:
+    """Write in the top-left corner, large."""
+    if text:
+        _paste(picture, _tag(text, max(0.4, max(picture.shape) / 640), BACKGROUND, _CLASS_COLOURS[0]), 0, 0)
+
+
+def draw_clip(data: np.ndarray, caption: str, note: str = "") -> np.ndarray:
+    """A clip's beginning, middle and end, side by side."""
+    pairs, zoom = data.reshape(-1, 2 - len(data) % 2, *data.shape[1:]), _CLIP_TILE / max(data.shape[1:])
+    thirds = [each.max(axis=0) for each in np.array_split(pairs, min(3, len(pairs)))]
+    picture = np.hstack([draw_events(each, zoom=max(1, int(zoom))) for each in thirds])
+    draw_caption(picture, caption)
+    if note:
+        draw_note(picture, note)
+    return picture
+
+
 def clock(t_us: int) -> str:
     minutes, milliseconds = divmod(t_us // 1000, 60_000)
     return f"{minutes:02d}:{milliseconds / 1000:06.3f}"
 
 
-def video_picture(data: np.ndarray, boxes: Boxes | None, names: Mapping[int, str], elapsed_us: int) -> np.ndarray:
-    """A frame with its boxes (in frame pixels) and a clock, enlarged until text is readable, with even sides."""
+def video_picture(data: np.ndarray, marks: Boxes | str | None, names: Mapping[int, str], elapsed_us: int) -> np.ndarray:
+    """A frame with a clock, and a caption or boxes in frame pixels, enlarged to be readable, with even sides."""
     height, width = data.shape[1:]
     zoom = max(1, round(_READABLE_WIDTH / max(width, height)))
     picture = draw_events(data, (width * zoom + width * zoom % 2, height * zoom + height * zoom % 2), zoom)
-    if boxes:
-        draw_boxes(picture, boxes.scaled(zoom), captions(boxes, names))
+    if isinstance(marks, str):
+        draw_caption(picture, marks)
+    elif marks:
+        draw_boxes(picture, marks.scaled(zoom), captions(marks, names))
     draw_note(picture, clock(elapsed_us))
     return picture
 

@@ -1,6 +1,7 @@
 """The ways to turn a window of events into planes of bytes. Channel 2 × bin is OFF, and the next is ON.
 
-Histogram, difference, voxel grid and time surface are Metavision's; the stacked histogram is RVT's.
+Histogram, difference, voxel grid and time surface are Metavision's; the stacked histogram is RVT's; the
+two-kernel surface follows STDTS.
 """
 
 import math
@@ -16,6 +17,8 @@ from evyolo.events import Events
 from evyolo.planes import TIE_BREAK, quantise
 
 Array = np.ndarray
+_FAST_DECAYS_A_WINDOW = 16
+_SLOW_DECAYS_A_WINDOW = 4  # so that 98% of the slow kernel lies within the window
 
 
 class Grid(NamedTuple):
@@ -84,6 +87,11 @@ def time_surface(pieces: Iterable[Events], grid: Grid) -> np.ndarray:
     return grid.accumulate(_stamp, np.uint8, pieces, None)
 
 
+def two_kernel_surface(pieces: Iterable[Events], grid: Grid) -> np.ndarray:
+    """For each polarity, a fast decay minus a slow one of the same area, so that steady firing gives zero."""
+    return quantise(grid._replace(bins=1).accumulate(_decay, np.float32, pieces, None), grid.saturation, True)
+
+
 @dataclass(frozen=True)
 class Representation:
     build: Callable[[Iterable[Events], Grid], np.ndarray]
@@ -101,6 +109,7 @@ REPRESENTATIONS = {
     "voxel_grid": Representation(voxel_grid, 3, True),
     "signed_voxel_grid": Representation(signed_voxel_grid, 3, True, signed=True),
     "time_surface": Representation(time_surface, 1, True, max_count=0),
+    "two_kernel_surface": Representation(two_kernel_surface, 2, signed=True),
 }
 
 
@@ -198,3 +207,12 @@ def _stamp(t: Array, p: Array, cells: Array, planes: Array, start: int, duration
             if places[i] < len(plane):
                 elapsed = (times[i] - start) * bins - part * duration
                 plane[places[i]] = signed(elapsed * (255 / duration) + (0.5 + TIE_BREAK))
+
+
+@kernel
+def _decay(t: Array, p: Array, cells: Array, planes: Array, start: int, duration: int, _: None) -> None:
+    plane, fast, slow = planes[0], _FAST_DECAYS_A_WINDOW, _SLOW_DECAYS_A_WINDOW
+    for i in range(len(cells)):
+        if cells[i] < len(plane):
+            left = math.exp(slow * (t[i] - start - duration) / duration)
+            plane[cells[i]] += fast * left ** (fast // slow) - slow * left

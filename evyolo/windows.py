@@ -1,4 +1,4 @@
-"""Cutting time into windows: by duration, by event count, or into equal parts."""
+"""Cutting time into windows: by duration, by event count, by an adapting count, or into equal parts."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -11,6 +11,7 @@ from evyolo.events import Events
 
 MAX_WINDOWS = 50_000_000
 _NEAR_ZERO_US = 1_000_000
+_FEEDBACK_GAIN = 0.5
 
 
 class Window(NamedTuple):
@@ -57,6 +58,26 @@ def by_count(chunks: Iterable[Events], count: int, step: int) -> np.ndarray:
     total = max(0, -(-(seen - count) // step)) + 1
     columns = [np.concatenate(each)[:total] for each in (starts, [*ends, [last_us + 1]], skips)]
     return np.column_stack([*columns, np.full(total, count)])
+
+
+def adaptive(chunks: Iterable[Events], first_us: int, last_us: int, target_us: int) -> np.ndarray:
+    """Segments that end when their count reaches a threshold, and last from half to twice `target_us`.
+
+    The first lasts the target. After each, the threshold moves half way to the count that would have.
+    """
+    stream, edges, threshold = Stream(chunks), [first_us], None
+    while (start_us := edges[-1]) <= last_us:
+        t = np.concatenate([each.t for each in stream.pieces(start_us, start_us + 2 * target_us, start_us)])
+        if threshold is None:
+            duration_us = target_us
+        else:
+            wanted = max(1, round(threshold))
+            full_after_us = int(t[wanted - 1]) + 1 - start_us if wanted <= len(t) else 2 * target_us
+            duration_us = max(full_after_us, target_us // 2)
+        ideal = int(t.searchsorted(start_us + duration_us)) * target_us / duration_us
+        threshold = ideal if threshold is None else threshold + _FEEDBACK_GAIN * (ideal - threshold)
+        edges.append(min(start_us + duration_us, last_us + 1))
+    return np.array(list(pairwise(edges)))
 
 
 class Stream:

@@ -9,7 +9,7 @@ from pycocotools.cocoeval import COCOeval
 
 from evyolo import Boxes, Events
 from evyolo.demo import simulate_data_set
-from evyolo.metrics import score
+from evyolo.metrics.coco import score
 from evyolo.simulate.camera import Camera
 from evyolo.simulate.scene import Scene
 from evyolo.yolo.augment import Augment

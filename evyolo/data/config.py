@@ -10,16 +10,19 @@ from typing import Any
 
 import yaml
 
+from evyolo.data.splits import SPLITS, Splits, as_path, splits_in
 from evyolo.errors import InputError, blame, log, require_known
-from evyolo.io.files import require_file
-from evyolo.io.opening import find_recordings, open_source
+from evyolo.io.files import PathLike, require_file
+from evyolo.io.opening import open_source
 from evyolo.io.recording import Recording
 from evyolo.io.tensors import TensorFile
 from evyolo.sources.settings import ENCODING_KEYS, READING_KEYS, Settings, merge
 
-SPLITS = ("train", "val", "test")
 EMPTY_CLASS = "empty"  # Metavision's mark for a frame that was reviewed and holds no object
-_KEYS = (*SPLITS, *READING_KEYS, "path", "names", "nc", "encoding", "class_map", "labels_in", "unlabelled")
+_LABEL_KEYS = ("names", "nc", "class_map", "labels_in", "unlabelled")
+_KEYS = (*SPLITS, *READING_KEYS, *_LABEL_KEYS, "path", "encoding", "hold_out")
+_HELD_OUT = {"val": 0.2, "test": 0.1}
+_NEEDS_NAMES = "`names:` must list the classes, as in `names: [car, pedestrian]` or `names: {0: car}`."
 _MAX_BYTES = 1 << 20
 
 
@@ -28,28 +31,37 @@ class DataConfig:
     """A data set as its YAML file describes it. docs/data.md lists the keys."""
 
     file: Path
-    splits: dict[str, list[Path]]
-    names: dict[int, str]  # the model's classes, from 0
+    splits: Splits
+    task: str  # detect or classify
+    names: dict[int, str]  # the model's classes, from 0; none where class folders or intervals are to give them
     class_map: dict[int, int | None]  # id in the label files → the model's class, or None for no object
     settings: Settings
     labels_in: str | None
     unlabelled_is_empty: bool
+    hold_out: dict[str, float]  # the shares of the train split's clips that other splits take
+    overrides: dict[str, Any]  # those that decide where the files are, and how they read
 
     @classmethod
-    def load(cls, file: Path, **overrides: Any) -> DataConfig:
-        """`overrides` replace the file's reading and encoding settings."""
-        file = file / "data.yaml" if file.is_dir() else file
-        keys = read_yaml(file)
+    def load(cls, file: Path, path: PathLike | None = None, **overrides: Any) -> DataConfig:
+        """`path` replaces the file's own, and `overrides` its reading and encoding settings."""
+        file = file / "data.yaml" if (file / "data.yaml").exists() else file
+        keys = {} if file.is_dir() else _lower_keys(read_yaml(file))
+        kept = {key: overrides[key] for key in READING_KEYS if key in overrides}
         with blame(file):
-            keys = _lower_keys(keys)
             _warn_of_unknown_keys(file, keys)
-            root = file.parent / _as_path(keys.get("path", "."))
-            splits = {name: [root / _as_path(each) for each in _as_list(keys[name])] for name in SPLITS if name in keys}
-            names, class_map = _classes(keys, root)
+            root = (file if file.is_dir() else file.parent) / as_path(keys.get("path", "."))
+            if path is not None:
+                root, kept = as_path(path), kept | {"path": str(as_path(path).absolute())}
+            keys |= {} if keys.keys() & SPLITS else splits_in(root)
+            entries = {name: [root / as_path(each) for each in _as_list(keys[name])] for name in SPLITS if name in keys}
+            settings = Settings.parse(merge(settings_in(keys), overrides))
+            splits, by_id = Splits(file, entries), _names_by_id(keys, root)
+            task = splits.task(by_id.values(), by_id)
+            names, class_map = _classes(keys, by_id, task)
             labels_in = _choice(keys, "labels_in", ("sensor", "tensor"))
             is_empty = _choice(keys, "unlabelled", ("skip", "empty")) == "empty"
-            settings = Settings.parse(merge(settings_in(keys), overrides))
-            return cls(file, splits, names, class_map, settings, labels_in, is_empty)
+            hold_out = _hold_out(keys, entries, task)
+            return cls(file, splits, task, names, class_map, settings, labels_in, is_empty, hold_out, kept)
 
     def open(self, split: str) -> list[Recording | TensorFile]:
         """What is inferred of the first recording is logged, and the same is not said of every other."""
@@ -60,11 +72,7 @@ class DataConfig:
         return files
 
     def recordings(self, split: str) -> list[Path]:
-        if split not in self.splits:
-            raise InputError(f"{self.file} has no `{split}:` entry. Add one that names a folder of recordings.")
-        with blame(f"{self.file}, `{split}:`"):
-            places = [place for entry in self.splits[split] for place in _expand_list_file(entry)]
-            return list(dict.fromkeys(path for place in places for path in find_recordings(place)))
+        return list(dict.fromkeys(path for paths in self.splits.places(split).values() for path in paths))
 
 
 class _Loader(yaml.SafeLoader):
@@ -101,17 +109,22 @@ def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _as_path(value: Any) -> Path:
-    if not isinstance(value, str | int):
-        raise InputError("`path`, `train`, `val` and `test` take file or folder names.")
-    return Path(str(value).strip().replace("\\", "/")).expanduser()
-
-
-def _expand_list_file(entry: Path) -> list[Path]:
-    if entry.suffix.lower() != ".txt":
-        return [entry]
-    with blame(entry, OSError, UnicodeError):
-        return [entry.parent / _as_path(line) for line in entry.read_text("utf-8-sig").splitlines() if line.strip()]
+def _hold_out(keys: dict[str, Any], entries: dict[str, list[Path]], task: str) -> dict[str, float]:
+    given = keys.get("hold_out", {})
+    if task == "detect":
+        if given:
+            raise InputError("`hold_out:` is for clips. Split detection data with `evyolo split`.")
+        return {}
+    are_shares = isinstance(given, dict) and all(isinstance(each, float) and each > 0 for each in given.values())
+    if not are_shares or given.keys() - _HELD_OUT.keys() or sum(given.values()) >= 1:
+        raise InputError(
+            "`hold_out:` takes the shares of the training clips to set aside, as in {val: 0.1, test: 0.1}."
+        )
+    is_train = {split: entries.get(split) == entries.get("train") for split in _HELD_OUT}
+    if both := [split for split in given if split in entries and not is_train[split]]:
+        raise InputError(f"`{both[0]}:` has its own clips, and a share in `hold_out:` as well. Keep one.")
+    wanted = [split for split in _HELD_OUT if split in given or is_train[split] or split not in (*entries, "test")]
+    return {split: given.get(split, _HELD_OUT[split]) for split in wanted}
 
 
 def _choice(keys: dict[str, Any], key: str, choices: tuple[str, ...]) -> str | None:
@@ -129,15 +142,16 @@ def _names_by_id(keys: dict[str, Any], root: Path) -> dict[int, str]:
     if names is None and isinstance(keys.get("nc"), int):
         names = [f"class_{index}" for index in range(min(keys["nc"], 10_000))]
     pairs = list(names.items() if isinstance(names, dict) else enumerate(names) if isinstance(names, list) else [])
-    if not pairs or not all(str(key).isdecimal() and isinstance(name, str | int) for key, name in pairs):
-        raise InputError("`names:` must list the classes, as in `names: [car, pedestrian]` or `names: {0: car}`.")
+    if (names and not pairs) or not all(str(key).isdecimal() and isinstance(name, str | int) for key, name in pairs):
+        raise InputError(_NEEDS_NAMES)
     return dict(sorted((int(key), str(name)) for key, name in pairs))
 
 
-def _classes(keys: dict[str, Any], root: Path) -> tuple[dict[int, str], dict[int, int | None]]:
+def _classes(keys: dict[str, Any], by_id: dict[int, str], task: str) -> tuple[dict[int, str], dict[int, int | None]]:
     """Number the model's classes from 0. Ids may have gaps, and those with the same name merge."""
-    by_id = _names_by_id(keys, root)
-    objects = dict.fromkeys(name for name in by_id.values() if name.lower() != EMPTY_CLASS)
+    if task == "detect" and not by_id:
+        raise InputError(f"{_NEEDS_NAMES} Clips to classify go in a folder for each class.")
+    objects = dict.fromkeys(name for name in by_id.values() if task == "classify" or name.lower() != EMPTY_CLASS)
     numbers = {name: number for number, name in enumerate(objects)}
     class_map = {key: numbers.get(name) for key, name in by_id.items()}
     given = keys.get("class_map", {})

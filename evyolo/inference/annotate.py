@@ -12,9 +12,8 @@ from tqdm import tqdm
 from evyolo.errors import InputError
 from evyolo.inference.decode import Thresholds
 from evyolo.inference.detector import Detector
-from evyolo.io.files import require_writable
-from evyolo.io.labels import BOX_SUFFIXES, box_writer, labels_beside, recording_name
-from evyolo.io.opening import SUFFIXES
+from evyolo.inference.outputs import output_paths
+from evyolo.io.labels import BOX_SUFFIXES, box_writer
 from evyolo.io.video import VIDEO_SUFFIXES, frame_video
 from evyolo.sources.base import Frames
 
@@ -79,29 +78,3 @@ def _annotate_one(
             summary.detections += len(found)
             progress.update()
     summary.recorded_seconds += (frame.t - frames.start_us) / 1e6
-
-
-def output_paths(target: Path | None, sources: list[Path], suffixes: tuple[str, ...], ending: str) -> list[Path | None]:
-    """One checked output a source: `target` itself, `target` with each source's name added, or files in that folder."""
-    if target is None:
-        return [None] * len(sources)
-    names = [recording_name(source) for source in sources]
-    if len(set(names)) < len(names):
-        names = [f"{source.absolute().parent.name}_{source.stem}" for source in sources]
-    if target.is_dir() or not target.suffix:
-        paths = [target / f"{name}{ending}" for name in names]
-    elif target.suffix.lower() not in suffixes:
-        raise InputError(f"{target} must end in {' or '.join(suffixes)}, or be a folder.")
-    else:
-        paths = [target] if len(sources) == 1 else [target.with_stem(f"{target.stem}_{name}") for name in names]
-    if len(set(paths)) < len(paths):
-        raise InputError(f"{target}: several recordings have the same name and folder name. Run them one at a time.")
-    neighbours = [each for each in paths[0].parent.glob("*") if each.suffix.lower() in SUFFIXES]
-    inputs = {path.resolve() for path in (*sources, *map(labels_beside, sources + neighbours))}
-    for path in paths:
-        if path.exists() and path.resolve() in inputs:
-            raise InputError(
-                f"{path} holds a recording or its labels, which evyolo never overwrites. Choose another name."
-            )
-    require_writable(paths[0].parent)
-    return list(paths)

@@ -3,27 +3,57 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from evyolo.encoding import Encoding
+from evyolo.sources.clips import ClipEncoding
 
 
 @dataclass(frozen=True)
 class ModelCard:
+    task: ClassVar[str]
     architecture: str
     names: dict[int, str]
     encoding: Encoding
-    strides: tuple[int, ...]
+
+    @property
+    def channels(self) -> int:
+        """Of the network's input."""
+        return self.encoding.channels
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "architecture": self.architecture,
-            "names": list(self.names.values()),
-            "encoding": self.encoding.to_dict(),
-            "strides": list(self.strides),
-        }
+        return vars(self) | {"task": self.task, "names": list(self.names.values()), "encoding": self.encoding.to_dict()}
 
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> ModelCard:
-        names, encoding = dict(enumerate(stored["names"])), Encoding.from_dict(stored["encoding"])
-        return cls(stored["architecture"], names, encoding, tuple(stored["strides"]))
+    @staticmethod
+    def from_dict(stored: dict[str, Any]) -> ModelCard:
+        stored = stored | {
+            "names": dict(enumerate(stored["names"])),
+            "encoding": Encoding.from_dict(stored["encoding"]),
+        }
+        if stored.pop("task") == ClassifierCard.task:
+            return ClassifierCard(**stored)
+        return DetectorCard(strides=tuple(stored.pop("strides")), **stored)
+
+
+@dataclass(frozen=True)
+class DetectorCard(ModelCard):
+    task = "detect"
+    strides: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class ClassifierCard(ModelCard):
+    task = "classify"
+    steps: int
+    typical_us: int  # the training clips' median duration
+    longest_us: int
+    least_activity: float  # the mean byte of a quiet training clip
+    is_spiking: bool
+
+    @property
+    def channels(self) -> int:
+        return self.clips.shape[0]
+
+    @property
+    def clips(self) -> ClipEncoding:
+        return ClipEncoding(self.encoding, self.steps)

@@ -1,24 +1,21 @@
 """Frames in, boxes out."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-
-import numpy as np
 
 from evyolo.boxes import Boxes
 from evyolo.encoding import Encoding, Frame
 from evyolo.events import Size
-from evyolo.inference.card import ModelCard
+from evyolo.inference.card import DetectorCard
 from evyolo.inference.decode import Thresholds, decode
-from evyolo.inference.engine import Engine
+from evyolo.inference.engine import Engine, paired
 from evyolo.planes import canvas_for, pad
 
 
 class Detector:
     """A trained network. `val`, `predict` and the video all take their boxes from here."""
 
-    def __init__(self, card: ModelCard, make_engine: Callable[[Size], Engine]) -> None:
+    def __init__(self, card: DetectorCard, make_engine: Callable[[Size], Engine]) -> None:
         self.card = card
         self._engine_for = cache(make_engine)
 
@@ -33,15 +30,7 @@ class Detector:
     ) -> Iterator[tuple[Frame, Boxes]]:
         """Yield each frame with its boxes, in sensor pixels and at the window's end time."""
         canvas = self.canvas(encoding)
-        waiting: deque[Frame] = deque()
-
-        def inputs() -> Iterator[np.ndarray]:
-            for frame in frames:
-                waiting.append(frame)
-                yield pad(frame.data, canvas)
-
-        for output in self.engine(encoding)(inputs()):
-            frame = waiting.popleft()
+        for frame, output in paired(self.engine(encoding), frames, lambda frame: pad(frame.data, canvas)):
             boxes = decode(output, canvas, self.card.strides, thresholds, frame.t)
             boxes = boxes.scaled(encoding.scale).clipped(*encoding.sensor)
             yield frame, boxes[boxes.has_area]

@@ -3,17 +3,20 @@
 import ctypes.util
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from evyolo.compiled import usable_cores
 
-HeadOutput = tuple[np.ndarray, np.ndarray]  # box logits (4 × bins, anchors) and class logits (classes, anchors)
+Item = TypeVar("Item")
+# A detector's box logits (4 × bins, anchors) and class logits (classes, anchors).
+# A classifier's logits and, if it spikes, its layers' spike rates.
+HeadOutput = tuple[np.ndarray, ...]
 
 
 class Engine(Protocol):
@@ -21,6 +24,20 @@ class Engine(Protocol):
 
     def __call__(self, inputs: Iterable[np.ndarray]) -> Iterator[HeadOutput]:
         """Run uint8 (C, H, W) inputs in order. It may read a few ahead."""
+
+
+def paired(
+    engine: Engine, items: Iterable[Item], as_input: Callable[[Item], np.ndarray]
+) -> Iterator[tuple[Item, HeadOutput]]:
+    waiting: deque[Item] = deque()
+
+    def inputs() -> Iterator[np.ndarray]:
+        for item in items:
+            waiting.append(item)
+            yield as_input(item)
+
+    for output in engine(inputs()):
+        yield waiting.popleft(), output
 
 
 def may_have_cuda() -> bool:
@@ -51,21 +68,22 @@ def import_openvino() -> ModuleType:
 class OpenVinoEngine:
     """One stream a core, so that frames run side by side. OpenVINO picks bfloat16 where the processor has it."""
 
-    def __init__(self, network: Any) -> None:
+    def __init__(self, network: Any, in_float32: bool = False) -> None:
         self._streams = usable_cores()
         settings = {"PERFORMANCE_HINT": "THROUGHPUT", "NUM_STREAMS": self._streams, "ENABLE_CPU_PINNING": False}
+        settings |= {"INFERENCE_PRECISION_HINT": "f32"} if in_float32 else {}
         self._compiled = import_openvino().Core().compile_model(network, "CPU", settings)
         self.description = f"OpenVINO {self._compiled.get_property('INFERENCE_PRECISION_HINT').get_type_name()}"
 
     def __call__(self, inputs: Iterable[np.ndarray]) -> Iterator[HeadOutput]:
-        idle = [self._compiled.create_infer_request() for _ in range(3 * self._streams)]
+        idle: list[Any] = []
         running: deque[Any] = deque()
         try:
             for data in inputs:
-                if not idle:
+                if len(running) == 3 * self._streams:
                     yield _outputs(running[0])
                     idle.append(running.popleft())
-                request = idle.pop()
+                request = idle.pop() if idle else self._compiled.create_infer_request()
                 request.get_input_tensor().data[0] = data
                 request.start_async()
                 running.append(request)
@@ -78,4 +96,4 @@ class OpenVinoEngine:
 
 def _outputs(request: Any) -> HeadOutput:
     request.wait()
-    return request.get_output_tensor(0).data[0].copy(), request.get_output_tensor(1).data[0].copy()
+    return tuple(tensor.data[0].copy() for tensor in request.output_tensors)

@@ -13,6 +13,7 @@ from evyolo.errors import InputError
 from evyolo.io import rvt
 from evyolo.io.arrays import NumpyArray, npz_members
 from evyolo.io.files import atomic, require_file
+from evyolo.io.tables import as_cell
 
 EVENT_BBOX = np.dtype(
     {
@@ -117,8 +118,7 @@ def _npy_writer(path: Path) -> Iterator[Callable[[Boxes], object]]:
 
 @contextmanager
 def _csv_writer(path: Path, names: Mapping[int, str]) -> Iterator[Callable[[Boxes], object]]:
-    # The apostrophe keeps a spreadsheet from running a class name as a formula.
-    text = {key: f"'{name}" if name.startswith(tuple("=+-@\t\r")) else name for key, name in names.items()}
+    text = {key: as_cell(name) for key, name in names.items()}
     with path.open("w", newline="", encoding="utf-8") as file:
         table = csv.writer(file)
         table.writerow([*(EVENT_BBOX.names or ()), "class_name"])

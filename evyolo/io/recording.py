@@ -44,6 +44,7 @@ class Recording:
         self.known_sensor = decoder.sensor or sensor
         self.dropped: Counter[str] = Counter()
         self.reports = True  # whether to log what was inferred and dropped, after the first whole pass
+        self.said: set[str] = set()  # inferences that were logged already, of this or of the files beside it
         self._survey: Survey | None = None
         self._recent: dict[int, Events] = {}
         with blame(name):
@@ -141,8 +142,9 @@ class Recording:
     def _report(self) -> None:
         if not self.reports:
             return
-        if self.inferred:
-            log.warning(f"{self.name}: inferred that {'; '.join(self.inferred)}.")
+        if (inferred := "; ".join(self.inferred)) and inferred not in self.said:
+            self.said.add(inferred)
+            log.warning(f"{self.name}: inferred that {inferred}.")
         for what, count in self.dropped.items():
             log.warning(f"{self.name}: {count} {what}.")
         if not self.survey.events:

@@ -128,7 +128,7 @@ def write_tensors(path: Path, frames: Iterable[Frame], encoding: Encoding, origi
             data.id.set_extent((index + 1, *shape))
             data.id.write_direct_chunk((index, 0, 0, 0), packed)
             ends.append(end_us - origin_us)
-        if not encoding.window_us:
+        if not encoding.period_us:
             file["last_timestamps"] = np.array(ends, np.int64) - 1
     return len(ends)
 

@@ -26,16 +26,16 @@ _X264 = {"preset": "ultrafast", "crf": "26", "g": "1"}
 @contextmanager
 def frame_video(
     path: Path, encoding: Encoding, start_us: int, names: Mapping[int, str]
-) -> Iterator[Callable[[Frame, Boxes | None], None]]:
-    """Yield a function that shows a frame, with any boxes in sensor pixels, until the video's clock reaches its end."""
+) -> Iterator[Callable[[Frame, Boxes | str | None], None]]:
+    """Yield a function that shows a frame, with a caption or boxes in sensor pixels, until its time is over."""
     period_us = encoding.period_us or _PERIOD_FOR_UNEVEN_WINDOWS_US
     period_us *= math.ceil(_SHORTEST_PERIOD_US / period_us)
     shown_until_us = start_us
 
-    def show(frame: Frame, boxes: Boxes | None) -> None:
+    def show(frame: Frame, marks: Boxes | str | None) -> None:
         nonlocal shown_until_us
         if shown_until_us < frame.t:
-            in_frame_pixels = None if boxes is None else boxes.scaled(1 / encoding.scale)
+            in_frame_pixels = marks.scaled(1 / encoding.scale) if isinstance(marks, Boxes) else marks
             picture = render.video_picture(frame.data, in_frame_pixels, names, frame.t - start_us)
             while shown_until_us < frame.t:
                 write(picture)
@@ -70,6 +70,11 @@ def _video_writer(path: Path, period_us: int) -> Iterator[Callable[[np.ndarray],
         yield write
         if count:
             container.mux(stream.encode(None))
+
+
+def save_picture(path: Path, picture: np.ndarray) -> None:
+    with atomic(path) as partial:
+        cv2.imencode(path.suffix, picture)[1].tofile(partial)
 
 
 def grey_pictures(path: Path, long_side: int | None) -> Iterator[tuple[int, np.ndarray]]:

@@ -1,23 +1,25 @@
 """Choosing an encoding: the user's settings first, then what the files state, then what their values show."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from evyolo.encoding import UNKNOWN, Encoding, nearest_factor
+from evyolo.encoding import MAX_SATURATION, UNKNOWN, Encoding, nearest_factor
 from evyolo.errors import InputError, blame, log
 from evyolo.events import Size
 from evyolo.io.recording import Recording
 from evyolo.io.tensors import TensorFile
 from evyolo.representations import REPRESENTATIONS
+from evyolo.sources.clips import Clip, ClipEncoding
 from evyolo.sources.settings import Settings
 from evyolo.sources.tensor_frames import cell_side, natural_scale
 
 _SAMPLED_FRAMES = 32
 _SAMPLED_FILES = 8
+_SATURATED_SHARE = 0.03  # of the cells that are not 0
 
 
 def choose_encoding(files: Sequence[Recording | TensorFile], settings: Settings, longest_side: int = 0) -> Encoding:
@@ -33,6 +35,38 @@ def choose_encoding(files: Sequence[Recording | TensorFile], settings: Settings,
         )
     # A tensor's cells have saturated already, so they can only be averaged.
     return replace(encoding, pool=encoding.pool * factor)
+
+
+def choose_clip_encoding(
+    files: Sequence[Recording | TensorFile],
+    settings: Settings,
+    defaults: Mapping[str, Any],
+    longest_side: int,
+    timed: bool,
+) -> ClipEncoding:
+    """`defaults` are for events. Tensor files have their frames already; `timed` ones must also know their period."""
+    steps = settings.given.get("parts") or defaults["parts"]
+    tensors = [file for file in files if isinstance(file, TensorFile)]
+    if not tensors:
+        return ClipEncoding(choose_encoding(files, settings.over(defaults), longest_side), steps)
+    options = {key: value for key, value in settings.options.items() if key != "parts"}
+    is_period_of_no_use = not timed and "window_us" not in tensors[0].stated and "representation" not in options
+    encoding = choose_encoding(
+        files, Settings.parse(options).over({"window_ms": 50} if is_period_of_no_use else {}), longest_side
+    )
+    return ClipEncoding(encoding, settings.given.get("parts") or encoding.parts or steps)
+
+
+def fit_max_count(encoding: ClipEncoding, clips: Sequence[Clip | None]) -> ClipEncoding:
+    """A clip's frames last from milliseconds to seconds, so take the least `max_count` that few cells reach."""
+    if not REPRESENTATIONS[encoding.encoding.representation].max_count:
+        return encoding
+    for doublings in range(1, MAX_SATURATION.bit_length()):
+        trial = replace(encoding.encoding, max_count=2.0**doublings / encoding.encoding.downscale**2)
+        levels = sum(np.bincount(clip.frames(trial, (0, 0)).ravel(), minlength=256) for clip in clips if clip)
+        if levels[255] <= _SATURATED_SHARE * levels[1:].sum():  # type: ignore[index]
+            break
+    return replace(encoding, encoding=trial)
 
 
 def _shrink_factor(sensor: Size, scale: int, settings: Settings, longest_side: int) -> int:
@@ -56,14 +90,15 @@ def _for_events(recordings: Sequence[Recording], settings: Settings, longest_sid
     sensor = next((each.known_sensor for each in recordings if each.known_sensor), None)
     width, height = sensor or np.max([each.extent for each in recordings], axis=0).tolist()
     defaults = {"channels": 2 * kind.bins, "max_count": kind.max_count or 5.0, "signed": kind.signed}
+    given = settings.given if kind.takes_bins else settings.given | {"channels": 2 * kind.bins}
     downscale = _shrink_factor((width, height), 1, settings, longest_side)
-    return Encoding(**{**defaults, **settings.given, "sensor": (width, height), "downscale": downscale})
+    return Encoding(**{**defaults, **given, "sensor": (width, height), "downscale": downscale})
 
 
 def _for_tensors(files: Sequence[TensorFile], settings: Settings) -> Encoding:
     first = files[0]
     chosen: dict[str, Any] = {"representation": UNKNOWN} | first.stated | settings.given
-    if not {"window_us", "window_events"} & chosen.keys():
+    if "window_us" not in chosen:
         raise InputError(
             f"{first.path} does not record its frame period. Give it as `window_ms`: in data.yaml, "
             "`encoding: {window_ms: 50}`."

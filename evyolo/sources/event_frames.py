@@ -9,10 +9,10 @@ import numpy as np
 
 from evyolo import windows
 from evyolo.encoding import UNKNOWN, Encoding, Frame
-from evyolo.errors import InputError
+from evyolo.errors import InputError, blame
 from evyolo.io.recording import Recording
 from evyolo.sources.base import Frames
-from evyolo.windows import MAX_WINDOWS, Stream, Window
+from evyolo.windows import Stream, Window
 
 
 class EventFrames(Frames):
@@ -29,20 +29,9 @@ class EventFrames(Frames):
     @cached_property
     def _windows(self) -> np.ndarray:
         """Rows of `Window` fields."""
-        encoding, survey = self.encoding, self.recording.survey
-        step = encoding.period_us or encoding.step or encoding.window_events
-        extent = survey.last_us - survey.first_us if encoding.period_us else survey.events
-        if (encoding.parts or extent // step) > MAX_WINDOWS:
-            raise InputError(
-                f"{self.path} would give over {MAX_WINDOWS:,} frames, which is the limit. Use longer windows."
-            )
-        if not survey.events:
-            return np.empty((0, 2), np.int64)
-        if encoding.window_events:
-            return windows.by_count(self.recording.chunks(), encoding.window_events, step)
-        if encoding.parts:
-            return windows.equal_parts(survey.first_us, survey.last_us, encoding.parts)
-        return windows.by_duration(survey.first_us, survey.last_us, encoding.window_us, step)
+        survey = self.recording.survey
+        with blame(self.recording.name):
+            return self.encoding.cut(survey.first_us, survey.last_us, survey.events, self.recording.chunks)
 
     @cached_property
     def bounds(self) -> np.ndarray:
@@ -57,7 +46,7 @@ class EventFrames(Frames):
         return self.encoding.encode(pieces, window)
 
     def __iter__(self) -> Iterator[Frame]:
-        # Windows by count or parts take a pass of their own, which must end before the stream starts reading ahead.
+        # Windows that the events decide take a pass of their own, which ends before the stream starts reading ahead.
         if not self.encoding.period_us and not len(self):
             return
         stream, look_back_us = Stream(self.recording.chunks()), self.encoding.filters.look_back_us

@@ -12,16 +12,19 @@ from typing import Any
 from evyolo.errors import InputError, require_known
 from evyolo.events import require_sensor_within_limit
 from evyolo.filters import Filters
+from evyolo.filters.density import DENSEST_SHARE
 from evyolo.io.formats.columns import MICROSECONDS_IN, role_of
 from evyolo.io.formats.decoder import ReadOptions
 from evyolo.representations import REPRESENTATIONS
 
 READING_KEYS = [each.name for each in fields(ReadOptions)]
 _FILTER_KEYS = [each.name for each in fields(Filters)]
+_FILTER_LIMITS = {"densest": 1, "density_px": 64, "cluster_px": 16, "cluster_samples": 1000}
 _WINDOW_KEYS = ["window_ms", "window_events", "parts"]
 ENCODING_KEYS = [
     *_WINDOW_KEYS,
-    *["step_ms", "step_events", "representation", "bins", "max_count", "full_scale", "size", "downscale", "filters"],
+    *["step_ms", "step_events", "adaptive"],
+    *["representation", "bins", "max_count", "full_scale", "size", "downscale", "filters"],
     *_FILTER_KEYS,
 ]
 
@@ -31,6 +34,7 @@ class Settings:
     reading: ReadOptions = field(default_factory=ReadOptions)
     given: dict[str, Any] = field(default_factory=dict)  # fields of `Encoding`
     long_side: int | None = None
+    options: dict[str, Any] = field(default_factory=dict)  # as the user gave them
 
     @classmethod
     def parse(cls, options: Mapping[str, Any]) -> Settings:
@@ -55,7 +59,10 @@ class Settings:
         if isinstance(options.get("size"), list | tuple):
             options["size"] = max(_integers(options, "size", 2, "[width, height], or the long side"))
         reading = read_options({key: options[key] for key in READING_KEYS if key in options})
-        return cls(reading, given, _count(options, "size") if "size" in options else None)
+        return cls(reading, given, _count(options, "size") if "size" in options else None, options)
+
+    def over(self, defaults: Mapping[str, Any]) -> Settings:
+        return Settings.parse(merge(defaults, self.options))
 
 
 def merge(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
@@ -94,6 +101,8 @@ def _windows(options: dict[str, Any]) -> dict[str, Any]:
         raise InputError("give one kind of window: window_ms with step_ms, window_events with step_events, or parts.")
     given = {"window_us": 0, "window_events": 0, "parts": 0, "step": 0} if kinds else {}
     given |= {key: _count(options, key) for key in ("window_events", "parts") if key in options}
+    if "adaptive" in options:
+        given["adaptive"] = switch("adaptive", options["adaptive"])
     if "window_ms" in options:
         given["window_us"] = round(1000 * _number(options, "window_ms"))
     if "step_ms" in options or "step_events" in options:
@@ -106,8 +115,19 @@ def _filters(options: dict[str, Any]) -> Filters:
     roi = _integers(options, "roi", 4, "[x, y, width, height] in sensor pixels") if "roi" in options else None
     if roi and not all(roi[2:]):
         raise InputError("`roi` needs a width and a height above 0.")
-    hot, refractory, background = (_number(options, key) if options.get(key) else 0 for key in _FILTER_KEYS[1:])
-    return Filters((roi[0], roi[1], roi[2], roi[3]) if roi else None, hot, round(refractory), round(background))
+    if str(options.get("densest")).lower() == "true":
+        options = options | {"densest": DENSEST_SHARE}
+    given = {key: _number(options, key) for key in _FILTER_KEYS[1:] if options.get(key) not in (None, 0, "false")}
+    given |= {key: round(value) for key, value in given.items() if key.endswith(("_us", "_samples", "_size"))}
+    for key, most in _FILTER_LIMITS.items():
+        if given.get(key, 0) > most:
+            raise InputError(f"`{key}` takes a number up to {most}.")
+    return Filters(**{"roi": roi, **given})  # type: ignore[arg-type]
+
+
+def switch(key: str, value: object) -> bool:
+    require_known(f"`{key}` value", word := str(value).lower(), ("true", "false", "yes", "no", "on", "off", "1", "0"))
+    return word in ("true", "yes", "on", "1")
 
 
 def _number(options: dict[str, Any], key: str) -> float:

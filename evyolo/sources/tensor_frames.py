@@ -61,11 +61,13 @@ class TensorFrames(Frames):
             if not wanted.period_us:
                 raise _misfit("no frame times", wanted.describe_windows())
             return 1
-        stored = replace(wanted, **{key: stated.get(key, 0) for key in ("window_us", "window_events", "parts", "step")})
+        stored = replace(
+            wanted, **{key: stated.get(key, 0) for key in ("window_us", "window_events", "parts", "step", "adaptive")}
+        )
         if stored == wanted:
             return 1
         adds_up = wanted.representation == "histogram" and not (wanted.filters or wanted.step or stored.step)
-        if not (adds_up and stored.window_us and wanted.window_us) or wanted.window_us % stored.window_us:
+        if not (adds_up and stored.period_us and wanted.period_us) or wanted.window_us % stored.window_us:
             raise _misfit(stored.describe_windows(), wanted.describe_windows())
         return wanted.window_us // stored.window_us
 
@@ -95,7 +97,7 @@ class TensorFrames(Frames):
         ends, encoding = self._file.ends_us, self.encoding
         if ends is None:
             ends = np.arange(1, -(-self._file.length // self._merged) + 1) * encoding.period_us
-        starts = ends - encoding.window_us if encoding.window_us else np.append(min(0, ends[0] - 1), ends[:-1])
+        starts = ends - encoding.window_us if encoding.period_us else np.append(min(0, ends[0] - 1), ends[:-1])
         return np.column_stack([starts, ends])
 
     def __getitem__(self, index: int) -> Frame:

@@ -29,15 +29,18 @@ class Augment:
         self, data: np.ndarray, corners: np.ndarray, canvas: Size
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the frame on `canvas`, its boxes' corners there, and which of them still show."""
-        matrix = self._random_matrix(data.shape[2], data.shape[1])
+        matrix = self.random_matrix(data.shape[2], data.shape[1])
+        return warp(self.vary_values(data), matrix, canvas), *move_boxes(corners, matrix, canvas)
+
+    def vary_values(self, data: np.ndarray) -> np.ndarray:
         if len(data) % 2 == 0 and random.random() < self.polarity_swap:
             data = data[np.arange(len(data)) ^ 1]
         if self.gain != 1:
             factor = self.gain ** random.uniform(-1, 1)
             data = cv2.convertScaleAbs(data.reshape(-1, data.shape[2]), alpha=factor).reshape(data.shape)
-        return warp(data, matrix, canvas), *move_boxes(corners, matrix, canvas)
+        return data
 
-    def _random_matrix(self, width: int, height: int) -> np.ndarray:
+    def random_matrix(self, width: int, height: int) -> np.ndarray:
         low, high = (1 - self.scale, 1 + self.scale) if isinstance(self.scale, int | float) else self.scale
         zoom, angle = random.uniform(low, high), math.radians(random.uniform(-self.degrees, self.degrees))
         mirror = [-1 if random.random() < chance else 1 for chance in (self.fliplr, self.flipud)]
@@ -47,10 +50,13 @@ class Augment:
         return np.column_stack([linear, size / 2 + shift - linear @ (size / 2)])
 
 
+def about_pixel_centres(matrix: np.ndarray) -> np.ndarray:
+    """Boxes count from a pixel's corner, and OpenCV from its centre."""
+    return np.column_stack([matrix[:, :2], matrix[:, 2] + matrix[:, :2].sum(axis=1) / 2 - 0.5])
+
+
 def warp(data: np.ndarray, matrix: np.ndarray, canvas: Size) -> np.ndarray:
-    # Boxes count from a pixel's corner, and OpenCV from its centre.
-    centred = matrix.copy()
-    centred[:, 2] += matrix[:, :2].sum(axis=1) / 2 - 0.5
+    centred = about_pixel_centres(matrix)
     return np.stack([cv2.warpAffine(plane, centred, canvas, flags=cv2.INTER_LINEAR) for plane in data])
 
 

@@ -14,9 +14,10 @@ from ultralytics.nn.modules import Detect
 from ultralytics.utils import downloads
 
 from evyolo.encoding import Encoding
-from evyolo.errors import InputError, blame
-from evyolo.inference.card import ModelCard
+from evyolo.errors import InputError, blame, quietly
+from evyolo.inference.card import ClassifierCard, DetectorCard, ModelCard
 from evyolo.io.files import cache_folder, require_file
+from evyolo.yolo.classify.network import EventClassifier
 
 METADATA_KEY = "evyolo"  # in `model.yaml`, whose plain data survives averaging, saving and loading
 _FIRST_LAYER = "model.0.conv.weight"
@@ -30,7 +31,7 @@ def plainly_named(path: Path) -> Iterator[str]:
         yield str(shutil.copyfile(path, Path(folder, "weights.pt")))
 
 
-def load_checkpoint(path: Path) -> tuple[tasks.DetectionModel, dict[str, Any]]:
+def load_checkpoint(path: Path) -> tuple[tasks.BaseModel, dict[str, Any]]:
     """The network, in float32, and the rest of the checkpoint."""
     require_file(path)
     try:
@@ -42,11 +43,24 @@ def load_checkpoint(path: Path) -> tuple[tasks.DetectionModel, dict[str, Any]]:
             f"({type(error.__cause__ or error).__name__}). Use a .pt file as training wrote it."
         ) from error
     network = checkpoint.get("ema") or checkpoint.get("model")
-    if not isinstance(network, tasks.DetectionModel) or type(network.model[-1]) is not Detect:
-        raise InputError(f"{path} is no YOLO box detector. Use a YOLOv8, YOLO11 or YOLO26 detection model.")
+    if type(network) is torch.nn.Module and hasattr(network, "yaml"):
+        return _rebuild_classifier(network, path), checkpoint
+    is_detector = isinstance(network, tasks.DetectionModel) and type(network.model[-1]) is Detect
+    if not is_detector and not (isinstance(network, tasks.ClassificationModel) and hasattr(network, "yaml")):
+        raise InputError(f"{path} is no YOLO box detector or classifier. Use a YOLOv8, YOLO11 or YOLO26 model.")
     with blame(path):
-        require_plain_architecture(network.yaml)
+        require_plain_architecture(network.yaml, ("Detect", "Classify"))
     return network.float().eval(), checkpoint
+
+
+def _rebuild_classifier(stored: Any, path: Path) -> EventClassifier:
+    with blame(path, AssertionError, AttributeError, KeyError, RuntimeError, TypeError, ValueError), quietly():
+        if stored.yaml["network"] == "yolo":
+            require_plain_architecture(stored.yaml["options"], ("Classify",))
+        network = EventClassifier(stored.yaml)
+        network.load_state_dict(stored.state_dict())
+        network.names = stored.names
+    return network.eval()
 
 
 def find_starting_weights(name: str) -> Path:
@@ -61,18 +75,18 @@ def find_starting_weights(name: str) -> Path:
         return Path(downloads.attempt_download_asset(path))
 
 
-def load_architecture(name: str) -> dict[str, Any]:
+def load_architecture(name: str, heads: tuple[str, ...]) -> dict[str, Any]:
     """A model YAML: the user's own file, or one that ultralytics ships."""
     try:
         architecture = tasks.yaml_model_load(name)
     except (FileNotFoundError, ValueError) as error:
         raise InputError(f"{name} is no file and no ultralytics model. Try yolo26n.yaml or yolo11s.yaml.") from error
     with blame(name):
-        require_plain_architecture(architecture)
+        require_plain_architecture(architecture, heads)
     return architecture
 
 
-def require_plain_architecture(architecture: dict[str, Any]) -> None:
+def require_plain_architecture(architecture: dict[str, Any], heads: tuple[str, ...]) -> None:
     """Ultralytics evaluates `activation`, and calls whatever a layer's name refers to."""
     if not _PLAIN_ACTIVATION.fullmatch(str(architecture.get("activation") or "nn.SiLU()")):
         raise InputError("`activation:` must be a torch.nn class, as in nn.ReLU().")
@@ -84,11 +98,13 @@ def require_plain_architecture(architecture: dict[str, Any]) -> None:
         layer = getattr(torch.nn, name[3:], None) if name.startswith("nn.") else getattr(tasks, name, None)
         if not (isinstance(layer, type) and issubclass(layer, torch.nn.Module)) or issubclass(layer, tasks.BaseModel):
             raise InputError(f"{name} is no network layer.")
-    if layers[-1:] != ["Detect"]:
-        raise InputError("its last layer is not Detect. Use a YOLOv8, YOLO11 or YOLO26 detection model.")
+    if not layers or layers[-1] not in heads:
+        raise InputError(
+            f"its last layer is not {' or '.join(heads)}. Use a YOLOv8, YOLO11 or YOLO26 model that has it."
+        )
 
 
-def card_of(network: tasks.DetectionModel, path: Path) -> ModelCard:
+def card_of(network: tasks.BaseModel, path: Path) -> ModelCard:
     if METADATA_KEY not in network.yaml:
         raise InputError(
             f"{path} was not trained by evyolo, so it does not say which frames it expects. "
@@ -96,17 +112,23 @@ def card_of(network: tasks.DetectionModel, path: Path) -> ModelCard:
         )
     with blame(path, KeyError, TypeError):
         encoding = Encoding.from_dict(network.yaml[METADATA_KEY]["encoding"])
+    if isinstance(network, EventClassifier):
+        facts = {"steps": network.yaml["shape"]["steps"], "is_spiking": network.is_spiking} | network.yaml["clips"]
+        return ClassifierCard(network.yaml["name"], dict(network.names), encoding, **facts)
     strides = tuple(int(stride) for stride in network.stride)
-    return ModelCard(Path(network.yaml.get("yaml_file", "custom")).stem, dict(network.names), encoding, strides)
+    return DetectorCard(Path(network.yaml.get("yaml_file", "custom")).stem, dict(network.names), encoding, strides)
 
 
-def adapt_first_layer(network: tasks.DetectionModel, source: tasks.DetectionModel) -> None:
+def adapt_first_layer(network: tasks.BaseModel, source: tasks.BaseModel, in_steps: bool = False) -> None:
     """Give every event channel an equal share of the source's grey filter, where the channel counts differ.
 
     Ultralytics would give OFF the red filter and ON the green one, and leave channels past three random.
+    With `in_steps`, the source saw events too, so each of a clip's frames gets a share of its own filters.
     """
     weight, trained = network.state_dict().get(_FIRST_LAYER), source.state_dict().get(_FIRST_LAYER)
     if weight is None or trained is None or weight.shape[1] == trained.shape[1]:
         return
     if weight[:, 0].shape == trained[:, 0].shape:
-        weight.copy_(trained.sum(dim=1, keepdim=True) / weight.shape[1])
+        filters = trained if in_steps and not weight.shape[1] % trained.shape[1] else trained.sum(dim=1, keepdim=True)
+        copies = weight.shape[1] // filters.shape[1]
+        weight.copy_(filters.repeat(1, copies, 1, 1) / copies)

@@ -57,6 +57,8 @@ def forward_in_bfloat16(network: torch.nn.Module, arguments: tuple[Any, ...]) ->
 def _in_float32(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _in_float32(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return tuple(map(_in_float32, value))
     # The loss reads only the shapes and the dtype of the feature maps.
     return (
         [torch.empty(()).to(item.device).expand(item.shape) for item in value]

@@ -8,31 +8,35 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 import torch
 from PIL import Image
 from ultralytics.engine.results import Results
+from ultralytics.models.yolo.classify import ClassificationPredictor
 from ultralytics.models.yolo.detect import DetectionPredictor
 
 from evyolo import render
 from evyolo.encoding import Encoding, Frame
+from evyolo.inference.classifier import Classifier, Sliding
 from evyolo.inference.decode import Thresholds
 from evyolo.inference.detector import Detector
-from evyolo.io.files import atomic
+from evyolo.inference.gestures import classify_files
+from evyolo.io.video import save_picture
 from evyolo.sources.base import Frames
 from evyolo.yolo.previews import as_boxes
 from evyolo.yolo.private import Private
 
+_QUIET: dict[str, Any] = {"mode": "predict", "save": False, "verbose": False}
+
 
 class EventResults(Results):
-    """One window's boxes, in sensor pixels. `t` is the window's end in µs, and `frame.data` the network's input."""
+    """One window's boxes, in sensor pixels, or `probs`. `t` is its end in µs, and `frame.data` the network's input."""
 
     def __init__(
-        self, frame: Frame, encoding: Encoding, path: str, names: dict[int, str], boxes: torch.Tensor | None = None
+        self, frame: Frame, encoding: Encoding, path: str, names: dict[int, str], **found: torch.Tensor
     ) -> None:
         self.t, self.frame, self.encoding = frame.t, frame, encoding
-        super().__init__(np.broadcast_to(np.uint8(0), (*encoding.sensor[::-1], 3)), path, names, boxes)
+        super().__init__(np.broadcast_to(np.uint8(0), (*encoding.sensor[::-1], 3)), path, names, **found)
         del self.orig_img  # drawn on first use
 
     @cached_property
@@ -56,16 +60,17 @@ class EventResults(Results):
         save: bool = False,
         filename: str | None = None,
     ) -> Any:
-        """The events with their boxes, as BGR at the sensor's size. Ultralytics' own would download a font."""
+        """The events with their boxes or class, as BGR at the sensor's size. Ultralytics' own would download a font."""
         picture = (self.orig_img if img is None else img).copy()
-        if boxes:
+        if self.probs is not None and labels:
+            render.draw_caption(picture, self.names[self.probs.top1] + f" {self.probs.top1conf:.2f}" * conf)
+        if self.boxes is not None and boxes:
             rows = torch.as_tensor(self.boxes.data)
             found = as_boxes(rows[:, :4], rows[:, -1], rows[:, -2])
             texts = render.captions(found, self.names, conf) if labels else [""] * len(found)
             render.draw_boxes(picture, found, texts, line_width)
         if save:
-            with atomic(Path(filename or f"{Path(self.path).stem}_{self.t}.jpg")) as partial:
-                cv2.imencode(partial.suffix, picture)[1].tofile(partial)
+            save_picture(Path(filename or f"{Path(self.path).stem}_{self.t}.jpg"), picture)
         if show:
             Image.fromarray(picture[..., ::-1]).show(self.path)
         return Image.fromarray(picture[..., ::-1]) if pil else picture
@@ -76,20 +81,42 @@ class EventResults(Results):
         return filename
 
 
-class EventPredictor(Private, DetectionPredictor):
+class _Streaming(Private):
     """Replaces the picture loader, the letterbox and the back end. Results and callbacks are ultralytics' own."""
 
-    def __init__(self, detector: Detector, thresholds: Thresholds) -> None:
-        super().__init__(overrides={"mode": "predict", "save": False, "verbose": False, **asdict(thresholds)})
-        self.model, self.thresholds = detector, thresholds
+    def results_of(self, source: list[Frames]) -> Iterator[EventResults]:
+        raise NotImplementedError
 
     def stream_inference(self, source: list[Frames], *_: Any) -> Iterator[EventResults]:
         self.run_callbacks("on_predict_start")
+        for result in self.results_of(source):
+            self.results = [result]
+            self.run_callbacks("on_predict_postprocess_end")
+            yield from self.results
+        self.run_callbacks("on_predict_end")
+
+
+class EventPredictor(_Streaming, DetectionPredictor):
+    def __init__(self, detector: Detector, thresholds: Thresholds) -> None:
+        super().__init__(overrides=_QUIET | asdict(thresholds))
+        self.model, self.thresholds = detector, thresholds
+
+    def results_of(self, source: list[Frames]) -> Iterator[EventResults]:
         for frames in source:
             for frame, boxes in self.model(frames, frames.encoding, self.thresholds):
-                rows = np.column_stack([boxes.xyxy, boxes.confidence, boxes.class_id]).astype(np.float32)
-                names = self.model.card.names
-                self.results = [EventResults(frame, frames.encoding, str(frames.path), names, torch.from_numpy(rows))]
-                self.run_callbacks("on_predict_postprocess_end")
-                yield from self.results
-        self.run_callbacks("on_predict_end")
+                rows = torch.from_numpy(
+                    np.column_stack([boxes.xyxy, boxes.confidence, boxes.class_id]).astype(np.float32)
+                )
+                yield EventResults(frame, frames.encoding, str(frames.path), self.model.card.names, boxes=rows)
+
+
+class ClipPredictor(_Streaming, ClassificationPredictor):
+    def __init__(self, classifier: Classifier, sliding: Sliding) -> None:
+        super().__init__(overrides=dict(_QUIET))
+        self.model, self.sliding = classifier, sliding
+
+    def results_of(self, source: list[Frames]) -> Iterator[EventResults]:
+        card = self.model.card
+        for frames, verdict in classify_files(self.model, source, self.sliding):
+            probabilities = torch.from_numpy(verdict.probabilities)
+            yield EventResults(verdict.frame, card.encoding, str(frames.path), card.names, probs=probabilities)

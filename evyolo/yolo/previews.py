@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import cv2
 import torch
 from ultralytics.utils.ops import xywhn2xyxy
 
 from evyolo import render
 from evyolo.boxes import Boxes
+from evyolo.io.video import save_picture
 
 _MAX_TILES = 16
 
@@ -34,4 +34,10 @@ def save_preview(
         render.draw_boxes(tile, boxes, render.captions(boxes, names, confidence=detections is not None))
         render.draw_note(tile, Path(batch["im_file"][index]).name)
         tiles.append(tile)
-    cv2.imencode(path.suffix, render.contact_sheet(tiles))[1].tofile(path)
+    save_picture(path, render.contact_sheet(tiles))
+
+
+def save_clip_preview(path: Path, batch: dict[str, Any], names: Mapping[int, str]) -> None:
+    clips = (batch["img"][:_MAX_TILES] * 255).round().byte().cpu().numpy()
+    rows = zip(clips, batch["cls"].tolist(), batch["im_file"], strict=False)
+    save_picture(path, render.contact_sheet([render.draw_clip(data, names[key], file) for data, key, file in rows]))

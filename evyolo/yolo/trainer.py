@@ -1,16 +1,17 @@
-"""Ultralytics' training loop, fed with event frames."""
+"""Ultralytics' training loop, fed with events."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
+from ultralytics.engine.trainer import BaseTrainer
 from ultralytics.models.yolo.detect import DetectionTrainer
 from ultralytics.nn.tasks import DetectionModel
 from ultralytics.utils.torch_utils import strip_optimizer, unwrap_model
 
-from evyolo.data.index import LabelledRecording
+from evyolo.data.config import DataConfig
 from evyolo.encoding import Encoding
 from evyolo.errors import log, quietly
 from evyolo.io.files import atomic
@@ -25,27 +26,30 @@ from evyolo.yolo.validator import EventValidator
 _AVERAGED_SHARE_OF_RUN = 0.03
 
 
-class EventTrainer(Private, DetectionTrainer):
-    """Trains a stock DetectionModel, whose `yaml` also carries the encoding."""
+@dataclass(frozen=True)
+class Plan:
+    """What a run needs besides ultralytics' arguments."""
+
+    config: DataConfig
+    splits: dict[str, list[Any]]  # labelled recordings or clips
+    names: dict[int, str]
+    encoding: Encoding
+    augment: Augment
+    start: Any  # a network whose weights to start from, or a detector's architecture
+    mixed_precision: bool = True
+
+
+class EventTraining(Private, BaseTrainer):
+    """What training a detector and training a classifier share."""
 
     last: Path
     best: Path
 
-    def __init__(
-        self,
-        overrides: dict[str, Any],
-        splits: dict[str, list[LabelledRecording]],
-        names: dict[int, str],
-        encoding: Encoding,
-        augment: Augment,
-        start: dict[str, Any] | DetectionModel,
-        mixed_precision: bool,
-    ) -> None:
-        """`start` is an architecture, or a network whose weights to start from."""
-        self.splits, self.names, self.encoding, self.augment, self.start = splits, names, encoding, augment, start
+    def __init__(self, overrides: dict[str, Any], plan: Plan) -> None:
+        self.plan = plan
         with quietly():
             super().__init__(overrides=overrides)
-        self.in_bfloat16 = mixed_precision and hardware.has_bfloat16(self.device)
+        self.in_bfloat16 = plan.mixed_precision and hardware.has_bfloat16(self.device)
         hardware.use_every_core()
         if self.device.type == "cpu":
             hardware.keep_freed_memory()
@@ -60,35 +64,27 @@ class EventTrainer(Private, DetectionTrainer):
 
     def get_dataset(self) -> dict[str, Any]:
         # Ultralytics' own reader would download a font, and run a `download:` key.
-        splits = {name: name for name in self.splits}
-        return {**splits, "names": self.names, "nc": len(self.names), "channels": self.encoding.channels}
+        splits, names = {name: name for name in self.plan.splits}, self.plan.names
+        return {**splits, "names": names, "nc": len(names), "channels": self.plan.encoding.channels}
 
-    def build_dataset(self, img_path: str, mode: str = "train", batch: int | None = None) -> EventDataset:
-        stride = int(unwrap_model(self.model).stride.max())
-        augment = self.augment if mode == "train" else None
-        return EventDataset(self.splits[img_path], self.args, self.data, stride, augment)
+    def build_network(self, metadata: dict[str, Any]) -> torch.nn.Module:
+        """The network to train, with `metadata` in its `yaml`."""
+        raise NotImplementedError
 
     def setup_model(self) -> dict[str, Any] | None:
-        weights = None if isinstance(self.start, dict) else self.start
-        architecture = self.start if weights is None else weights.yaml
-        metadata = {"encoding": self.encoding.to_dict(), "augment": asdict(self.augment), "bfloat16": self.in_bfloat16}
-        with quietly():
-            self.model = self.get_model({**architecture, METADATA_KEY: metadata}, weights, verbose=False)
-        if weights is not None:
-            adapt_first_layer(self.model, weights)
+        plan = self.plan
+        metadata = {"encoding": plan.encoding.to_dict(), "augment": asdict(plan.augment), "bfloat16": self.in_bfloat16}
+        self.model = self.build_network({METADATA_KEY: metadata | {"data_overrides": plan.config.overrides}})
         precision = "bfloat16" if self.in_bfloat16 else "float32"
-        log.info(f"Training {self.args.model} on {self.device} in {precision}, {self.batch_size} frames a batch")
+        log.info(f"Training {self.args.model} on {self.device} in {precision}, {self.batch_size} samples a batch")
         if self.device.type == "cpu":
             self.model.to(memory_format=torch.channels_last)
         return load_checkpoint(Path(self.args.resume))[1] if self.resume else None
 
-    def get_validator(self) -> EventValidator:
-        return EventValidator(self.test_loader, self.save_dir, dict(vars(self.args)), self.callbacks)
-
     def build_optimizer(self, *args: Any, **kwargs: Any) -> torch.optim.Optimizer:
         optimizer = super().build_optimizer(*args, **kwargs)
-        if isinstance(optimizer, torch.optim.AdamW) and self.device.type == "cpu":
-            return torch.optim.AdamW([group | {"fused": True} for group in optimizer.param_groups], fused=True)
+        if isinstance(optimizer, torch.optim.Adam | torch.optim.AdamW) and self.device.type == "cpu":
+            return type(optimizer)([group | {"fused": True} for group in optimizer.param_groups], fused=True)
         return optimizer
 
     def _setup_train(self) -> None:
@@ -108,9 +104,10 @@ class EventTrainer(Private, DetectionTrainer):
         if ckpt is not None and ckpt["epoch"] >= 0:
             super().resume_training(ckpt)
 
-    def preprocess_batch(self, batch: dict[str, Any]) -> dict[str, Any]:
-        batch["img"] = batch["img"].contiguous(memory_format=torch.channels_last)
-        return super().preprocess_batch(batch)
+    def _clear_memory(self, threshold: float | None = None) -> None:
+        # A collection over all of torch's objects takes as long as a small model's epoch.
+        if self.device.type != "cpu":
+            super()._clear_memory(threshold)
 
     def save_model(self) -> bool:
         """Ultralytics writes in place, so an interrupt would cut the only checkpoint short."""
@@ -137,8 +134,33 @@ class EventTrainer(Private, DetectionTrainer):
             with atomic(path) as stripped, quietly():
                 strip_optimizer(path, str(stripped))
 
+
+class EventTrainer(EventTraining, DetectionTrainer):
+    """Trains a stock DetectionModel, whose `yaml` also carries the encoding."""
+
+    def build_dataset(self, img_path: str, mode: str = "train", batch: int | None = None) -> EventDataset:
+        stride = int(unwrap_model(self.model).stride.max())
+        augment = self.plan.augment if mode == "train" else None
+        return EventDataset(self.plan.splits[img_path], self.args, self.data, stride, augment)
+
+    def build_network(self, metadata: dict[str, Any]) -> DetectionModel:
+        start = self.plan.start
+        weights = None if isinstance(start, dict) else start
+        with quietly():
+            network = self.get_model((start if weights is None else weights.yaml) | metadata, weights, verbose=False)
+        if weights is not None:
+            adapt_first_layer(network, weights)
+        return network
+
+    def get_validator(self) -> EventValidator:
+        return EventValidator(self.test_loader, self.save_dir, dict(vars(self.args)), self.callbacks)
+
+    def preprocess_batch(self, batch: dict[str, Any]) -> dict[str, Any]:
+        batch["img"] = batch["img"].contiguous(memory_format=torch.channels_last)
+        return super().preprocess_batch(batch)
+
     def plot_training_samples(self, batch: dict[str, Any], ni: int) -> None:
-        save_preview(self.save_dir / f"train_batch{ni}.jpg", batch, self.names)
+        save_preview(self.save_dir / f"train_batch{ni}.jpg", batch, self.plan.names)
 
 
 def _average_decay(horizon: float, step: int) -> float:

@@ -5,92 +5,107 @@ from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
-from ultralytics.cfg import get_cfg
+from ultralytics.nn.tasks import DetectionModel
 from ultralytics.utils import DEFAULT_CFG_DICT
 
+from evyolo.data.clips import clip_paths
 from evyolo.data.config import DataConfig
 from evyolo.data.index import index_split
 from evyolo.encoding import UNKNOWN, Encoding
-from evyolo.errors import InputError, blame, log, require_known
+from evyolo.errors import InputError, blame, log
 from evyolo.io.recording import Recording
 from evyolo.planes import canvas_for
 from evyolo.sources import choose_encoding
-from evyolo.sources.settings import ENCODING_KEYS, Settings
+from evyolo.sources.settings import Settings
 from evyolo.yolo.augment import Augment
 from evyolo.yolo.checkpoint import METADATA_KEY, card_of, find_starting_weights, load_architecture, load_checkpoint
+from evyolo.yolo.classify.augment import ClipAugment
+from evyolo.yolo.classify.planning import NETWORK_KEYS, index_with_validation, plan_classifier
+from evyolo.yolo.classify.trainer import ClipTrainer
 from evyolo.yolo.hardware import choose_device
+from evyolo.yolo.options import FOR_PICTURES, UNSUPPORTED, check_options
 from evyolo.yolo.schedule import default_schedule
-from evyolo.yolo.trainer import EventTrainer
+from evyolo.yolo.trainer import EventTrainer, EventTraining, Plan
 
+_DEFAULT_DETECTOR = "yolo11n.yaml"
 _LONGEST_SIDE = 640
 _SPARSE_SIDE = 512  # from here up, a sensor's single pixels fire too seldom in a window to show shapes
-_AUGMENT_KEYS = [field.name for field in fields(Augment)]
-_FOR_PICTURES = dict.fromkeys(
-    [
-        "hsv_h",
-        "hsv_s",
-        "hsv_v",
-        "bgr",
-        "mosaic",
-        "mixup",
-        "cutmix",
-        "copy_paste",
-        "shear",
-        "perspective",
-        "multi_scale",
-    ],
-    0.0,
-) | {"close_mosaic": 0, "save_json": False, "save_txt": False, "visualize": False}
-_OPTIMIZERS = ("adam", "adamax", "adamw", "auto", "musgd", "nadam", "radam", "rmsprop", "sgd")
-_UNSUPPORTED = ("augmentations", "cfg", "compile", "distill_model", "quantize", "single_cls")
+_TRAINERS: dict[str, type[EventTraining]] = {"detect": EventTrainer, "classify": ClipTrainer}
+_OWN_KEYS = {
+    "detect": [field.name for field in fields(Augment)],
+    "classify": [*(field.name for field in fields(ClipAugment)), *NETWORK_KEYS],
+}
 
 
-def new_run(model: str, config: DataConfig, out: Path, options: dict[str, Any]) -> EventTrainer:
-    _check_options(options)
-    options = dict(options)
-    start = _starting_point(model, options.pop("pretrained", True))
-    files = config.open("train")
-    encoding = _encoding_to_train_with(files, config.settings, start, Path(model))
-    augment = Augment(**{key: options.pop(key) for key in _AUGMENT_KEYS if key in options})
-    splits = _index(config, encoding, options.get("split", "val"), files)
-
-    frames = sum(len(recording.labelled) for recording in splits["train"])
-    on_gpu = choose_device(options.get("device")).type != "cpu"
-    mixed_precision = options.pop("amp", True) not in (False, "fp32")
+def new_run(model: Path, config: DataConfig, out: Path, options: dict[str, Any]) -> EventTraining:
+    check_options(options, _OWN_KEYS[config.task])
+    options, on_gpu = dict(options), choose_device(options.get("device")).type != "cpu"
+    _warn_of_shared_files(config, options.get("split", "val"))
+    if config.task == "detect":
+        model = Path(_DEFAULT_DETECTOR) if str(model) == "default" else model
+        plan = _plan_detector(model, config, options)
+        defaults = default_schedule(sum(len(each.labelled) for each in plan.splits["train"]), on_gpu, options)
+    else:
+        plan, recipe = plan_classifier(model, config, options)
+        model = Path(plan.start.yaml["name"]) if str(model) == "default" else model
+        defaults = default_schedule(len(plan.splits["train"]), on_gpu, recipe | options, of_clips=True) | recipe
+    plan = replace(plan, mixed_precision=options.pop("amp", True) not in (False, "fp32"))
     overrides = (
         {"cache": True, "deterministic": not on_gpu}
-        | default_schedule(frames, on_gpu, options)
+        | defaults
         | options
-        | _FOR_PICTURES
-        | {key: value for key, value in asdict(augment).items() if key in DEFAULT_CFG_DICT}
-        | {"model": model, "data": str(config.file.absolute()), "save_dir": str(out)}
+        | FOR_PICTURES
+        | {key: value for key, value in asdict(plan.augment).items() if key in DEFAULT_CFG_DICT}
+        | {"model": str(model), "data": str(config.file.absolute()), "save_dir": str(out)}
         # Ultralytics' own mixed precision first downloads a model to test it on.
-        | {"amp": False, "imgsz": max(canvas_for(encoding.size, 32))}
+        | {"amp": False, "imgsz": max(canvas_for(plan.encoding.size, 32))}
     )
-    return EventTrainer(overrides, splits, config.names, encoding, augment, start, mixed_precision)
+    return _TRAINERS[config.task](overrides, plan)
 
 
-def resumed_run(last: Path, config: DataConfig | None, options: dict[str, Any]) -> EventTrainer:
-    _check_options(options)
+def resumed_run(last: Path, config: DataConfig | None, options: dict[str, Any]) -> EventTraining:
     network, checkpoint = load_checkpoint(last)
     stored = checkpoint["train_args"]
     if checkpoint.get("optimizer") is None or checkpoint["epoch"] + 1 >= stored["epochs"]:
         raise InputError(f"{last} is from a finished run. To train it further, start a new run with --model {last}")
-    with blame(last):
-        _check_options({key: stored[key] for key in _UNSUPPORTED if key in stored})
     card, metadata = card_of(network, last), network.yaml[METADATA_KEY]
-    config = config or DataConfig.load(Path(stored["data"]))
-    if config.names != card.names:
+    check_options(options, _OWN_KEYS[card.task])
+    with blame(last):
+        check_options({key: stored[key] for key in UNSUPPORTED if key in stored}, [])
+    config = config or DataConfig.load(Path(stored["data"]), **metadata.get("data_overrides", {}))
+    if config.task != card.task or (config.names or card.names) != card.names:
         raise InputError(f"{config.file} names other classes than {last} was trained on. Resume with the same data.")
     if options.get("epochs", stored["epochs"]) != stored["epochs"]:
         raise InputError(f"{last} is from a run of {stored['epochs']} epochs, which resuming cannot change.")
-    splits = _index(config, card.encoding, stored["split"])
+    if card.task == "detect":
+        splits, augment = _index(config, card.encoding, stored["split"]), Augment(**metadata["augment"])
+    else:
+        splits = index_with_validation(config, card.encoding, card.names, stored["split"])
+        augment = ClipAugment(**metadata["augment"])
     where = {"resume": str(last.absolute()), "data": str(config.file.absolute()), "save_dir": str(last.parent.parent)}
-    # The checkpoint has its own augmentation and precision, so the first command may be repeated as it was.
-    options = {key: value for key, value in options.items() if key not in (*_AUGMENT_KEYS, "amp")}
-    overrides = options | {"device": options.get("device")} | where
-    augment = Augment(**metadata["augment"])
-    return EventTrainer(overrides, splits, card.names, card.encoding, augment, network, metadata["bfloat16"])
+    # The checkpoint has its own network, augmentation and precision, so the first command may be repeated as it was.
+    options = {key: value for key, value in options.items() if key not in (*_OWN_KEYS[card.task], "amp", "augment")}
+    plan = Plan(config, splits, card.names, card.encoding, augment, network, metadata["bfloat16"])
+    return _TRAINERS[card.task](options | {"device": options.get("device")} | where, plan)
+
+
+def _warn_of_shared_files(config: DataConfig, split: str) -> None:
+    train, other = (
+        {path.resolve() for path in (config.recordings(each) if config.task == "detect" else clip_paths(config, each))}
+        for each in ("train", split)
+    )
+    if train & other:
+        log.warning(f"{min(train & other)} is in both train and {split}, so scores will be too high.")
+
+
+def _plan_detector(model: Path, config: DataConfig, options: dict[str, Any]) -> Plan:
+    """Takes its own keys out of `options`."""
+    start = _starting_point(model, config, options.pop("pretrained", True))
+    files = config.open("train")
+    encoding = _encoding_to_train_with(files, config.settings, start, model)
+    augment = Augment(**{key: options.pop(key) for key in _OWN_KEYS["detect"] if key in options})
+    splits = _index(config, encoding, options.get("split", "val"), files)
+    return Plan(config, splits, config.names, encoding, augment, start)
 
 
 def _encoding_to_train_with(files: Sequence[Any], settings: Settings, start: Any, model: Path) -> Encoding:
@@ -109,43 +124,17 @@ def _index(
     config: DataConfig, encoding: Encoding, validation_split: str, train_files: Sequence[Any] = ()
 ) -> dict[str, Any]:
     log.info(f"Encoding: {encoding.describe()}")
-    shared = {path.resolve() for path in config.recordings("train")}
-    shared &= {path.resolve() for path in config.recordings(validation_split)}
-    if shared:
-        log.warning(f"{min(shared)} is in both train and {validation_split}, so scores will be too high.")
     train = index_split(config, "train", encoding, train_files)
     return {"train": train, validation_split: index_split(config, validation_split, encoding)}
 
 
-def _starting_point(model: str, pretrained: object) -> Any:
-    if isinstance(pretrained, str | Path):
-        raise InputError(f"Give starting weights as the model: --model {pretrained}")
-    if not model.lower().endswith(".pt"):
-        return load_architecture(model)
-    network, _ = load_checkpoint(find_starting_weights(model))
-    return network if pretrained else network.yaml
-
-
-def _check_options(options: dict[str, Any]) -> None:
-    for key, value in options.items():
-        require_known("option", key, [*DEFAULT_CFG_DICT, *_AUGMENT_KEYS, *ENCODING_KEYS])
-        if value and key in _FOR_PICTURES:
-            raise InputError(
-                f"{key}={value} is made for RGB pictures. For events there are {', '.join(_AUGMENT_KEYS)}."
-            )
-        if value and key in _UNSUPPORTED:
-            raise InputError(f"{key}={value} is not supported by evyolo. Leave it out.")
-        if key in ("batch", "epochs") and not _is_count(value):
-            raise InputError(f"{key}={value} must be a whole number from 1 up.")
-        if key in ("gain", "polarity_swap") and not (isinstance(value, int | float) and value >= (key == "gain")):
-            raise InputError(f"{key}={value} must be a number from {int(key == 'gain')} up.")
-    if "optimizer" in options:
-        require_known("optimizer", str(options["optimizer"]).lower(), _OPTIMIZERS)
-    if "," in str(options.get("device")):
-        raise InputError(f"device={options['device']}: evyolo trains on one device. Name one.")
-    with blame("option", TypeError, ValueError):
-        get_cfg(overrides={key: value for key, value in options.items() if key in DEFAULT_CFG_DICT})
-
-
-def _is_count(value: object) -> bool:
-    return isinstance(value, int) and value > 0
+def _starting_point(model: Path, config: DataConfig, pretrained: object) -> Any:
+    suffix = model.suffix.lower()
+    if suffix in (".yaml", ".yml") and not model.stem.endswith("-cls"):
+        return load_architecture(str(model), ("Detect",))
+    if suffix == ".pt" and isinstance(network := load_checkpoint(find_starting_weights(str(model)))[0], DetectionModel):
+        return network if pretrained else network.yaml
+    raise InputError(
+        f"{config.file} is detection data, but {model} is no YOLO box detector. Use one such as yolo11n.yaml, "
+        "or give a classifier clips in class folders."
+    )

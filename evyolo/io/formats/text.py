@@ -1,6 +1,5 @@
 """Events as text: one a line, with or without a title and a header."""
 
-import csv
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,13 +12,11 @@ from evyolo.errors import InputError
 from evyolo.io.formats.columns import Layout, role_of
 from evyolo.io.formats.decimals import UNTIDY, parse_rows
 from evyolo.io.formats.decoder import Block, Decoder, ReadOptions
+from evyolo.io.tables import MAX_LINE_BYTES, MAX_TITLE_LINES, NUMBER, SEPARATORS, split_line
 
 _HEAD_BYTES = 1 << 20
-_MAX_TITLE_LINES = 200
 _BYTES_A_ROW = 8
-_MAX_LINE_BYTES = 4096
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|true|false", re.IGNORECASE | re.ASCII)
-_SEPARATORS = (";", "\t", ",", "|", " ")
+_NUMBER = re.compile(f"{NUMBER.pattern}|true|false", NUMBER.flags)
 
 
 class TextDecoder(Decoder):
@@ -29,7 +26,7 @@ class TextDecoder(Decoder):
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self._path, self.expected_events = path, path.stat().st_size // 12
         with path.open("rb") as file:
-            lines = file.read(_HEAD_BYTES).splitlines(keepends=True)[:_MAX_TITLE_LINES]
+            lines = file.read(_HEAD_BYTES).splitlines(keepends=True)[:MAX_TITLE_LINES]
         texts = [_decoded(line).strip("\r\n") for line in lines]
         first, self._separator = _first_row(texts)
         self._start = sum(map(len, lines[:first]))
@@ -52,7 +49,7 @@ class TextDecoder(Decoder):
         """Whole lines, and where in the file they start."""
         with self._path.open("rb") as file:
             file.seek(offset)
-            while text := file.read(length) + file.readline(_MAX_LINE_BYTES):
+            while text := file.read(length) + file.readline(MAX_LINE_BYTES):
                 if not text.endswith(b"\n") and file.peek(1):
                     text = text[: text.rfind(b"\r") + 1 or None]  # lines end in a bare carriage return
                 yield text, offset
@@ -98,17 +95,8 @@ def _decoded(text: bytes) -> str:
 
 
 def _fields(line: str, separator: str) -> list[str]:
-    line = line[:_MAX_LINE_BYTES].replace("\r", " ")
-    split = (
-        line.split() if separator == " " else next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    )
-    fields = [field.strip() for field in split]
-    while fields and not fields[-1]:
-        fields.pop()
-    if separator == ",":
-        # Inside quotes, a comma may group thousands or mark decimals.
-        fields = [field.replace(",", "?") for field in fields]
-    return fields
+    # Between commas, a quoted comma may group thousands or mark decimals.
+    return [field.replace(",", "?") if separator == "," else field for field in split_line(line, separator)]
 
 
 def _looks_like_a_row(fields: list[str]) -> bool:
@@ -118,7 +106,7 @@ def _looks_like_a_row(fields: list[str]) -> bool:
 
 def _first_row(lines: list[str]) -> tuple[int, str]:
     for number, line in enumerate(lines):
-        for separator in _SEPARATORS:
+        for separator in SEPARATORS:
             if _looks_like_a_row(_fields(line, separator)) and not line.startswith(("# ", "%")):
                 return number, separator
     raise InputError("it holds no events: no line near its top is a row of t, x, y and p, as numbers in UTF-8 text.")
@@ -127,7 +115,7 @@ def _first_row(lines: list[str]) -> tuple[int, str]:
 def _header(lines: list[str], separator: str) -> dict[int, Any] | None:
     """The columns of t, x, y and p, from the nearest line above the rows that names them."""
     for line in reversed(lines):
-        for each in (separator, *_SEPARATORS):
+        for each in (separator, *SEPARATORS):
             text = re.sub(r"\s+(?=[(\[])", "", line.lstrip("#% "))  # `t [us]` is one name
             names = {index: name for index, name in enumerate(_fields(text, each)) if role_of(name)}
             if {role_of(name) for name in names.values()} == set("txyp"):

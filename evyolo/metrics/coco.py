@@ -22,6 +22,10 @@ class Scores:
     def __str__(self) -> str:
         return f"COCO mAP50 {self.map50:.3f}, mAP {self.map:.3f} ({self.labels} labels in {self.frames} frames)"
 
+    def report(self) -> str:
+        rows = [f"  {name:<20} AP {ap:.3f}" for name, ap in self.ap_by_class.items()]
+        return "\n".join([*(rows if len(rows) > 1 else []), str(self)])
+
 
 def score(labels: Sequence[Boxes], detections: Sequence[Boxes], names: Mapping[int, str]) -> Scores:
     """Score frame by frame: labels[i] and detections[i] are of the same frame."""

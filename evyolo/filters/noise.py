@@ -1,59 +1,23 @@
-"""Dropping noise. Each filter looks back a fixed time, so a window is the same however the file is read."""
-
-from __future__ import annotations
-
-from dataclasses import dataclass, replace
+"""Filters that judge an event by its pixel and the 8 around it. Each clears entries of `keep`."""
 
 import numpy as np
 
 from evyolo.compiled import kernel, unsigned
-from evyolo.events import Events, Size
+from evyolo.events import Events
 
 _FEWEST_HOT_EVENTS = 4
 
 
-@dataclass(frozen=True)
-class Filters:
-    """Applied in this order. 0 and None turn one off."""
+def drop_hot(events: Events, keep: np.ndarray, most: float) -> None:
+    _drop_hot(events.x, events.y, keep, _pixel_map(events, 0), max(most, _FEWEST_HOT_EVENTS - 1))
 
-    roi: tuple[int, int, int, int] | None = None  # x, y, width and height in sensor pixels
-    hot_pixel_hz: float = 0
-    refractory_us: int = 0
-    background_us: int = 0
 
-    def __bool__(self) -> bool:
-        return bool(self.roi or self.hot_pixel_hz or self.look_back_us)
+def drop_refractory(events: Events, keep: np.ndarray, period_us: int) -> None:
+    _drop_refractory(events.t, events.x, events.y, keep, _pixel_map(events, period_us), period_us)
 
-    def __str__(self) -> str:
-        return ", ".join(f"{name} {value}" for name, value in vars(self).items() if value) or "no filters"
 
-    @property
-    def look_back_us(self) -> int:
-        return self.refractory_us + self.background_us
-
-    def rescaled(self, old: Size, new: Size) -> Filters:
-        """For another sensor: the region covers the same share of it."""
-        if self.roi is None:
-            return self
-        x, y, width, height = (round(value * new[i % 2] / old[i % 2]) for i, value in enumerate(self.roi))
-        return replace(self, roi=(x, y, width, height))
-
-    def __call__(self, events: Events, duration_us: int, history: int = 0) -> Events:
-        """Filter events that span `duration_us`. The first `history` of them only inform the rest."""
-        t, x, y, _ = events.columns
-        keep = np.ones(len(events), np.bool_)
-        if self.roi:
-            _keep_inside(x, y, keep, self.roi)
-        if self.hot_pixel_hz:
-            most = max(self.hot_pixel_hz * duration_us / 1e6, _FEWEST_HOT_EVENTS - 1)
-            _drop_hot(x, y, keep, _pixel_map(events, 0), most)
-        if self.refractory_us and len(t):
-            _drop_refractory(t, x, y, keep, _pixel_map(events, self.refractory_us), self.refractory_us)
-        if self.background_us and len(t):
-            _drop_lonely(t, x, y, keep, _pixel_map(events, self.background_us), self.background_us)
-        keep[:history] = False
-        kept = Events.empty(events.width, events.height, len(events))
-        return kept[: _gather(*events.columns, keep, kept.columns)]
+def drop_lonely(events: Events, keep: np.ndarray, period_us: int) -> None:
+    _drop_lonely(events.t, events.x, events.y, keep, _pixel_map(events, period_us), period_us)
 
 
 def _pixel_map(events: Events, period_us: int) -> np.ndarray:
@@ -63,7 +27,7 @@ def _pixel_map(events: Events, period_us: int) -> np.ndarray:
 
 
 @kernel
-def _keep_inside(x: np.ndarray, y: np.ndarray, keep: np.ndarray, roi: tuple[int, int, int, int]) -> None:
+def keep_inside(x: np.ndarray, y: np.ndarray, keep: np.ndarray, roi: tuple[int, int, int, int]) -> None:
     left, top, width, height = roi
     for i in range(len(keep)):
         keep[i] = (x[i] >= left) & (x[i] < left + width) & (y[i] >= top) & (y[i] < top + height)
@@ -114,16 +78,3 @@ def _drop_lonely(t: np.ndarray, x: np.ndarray, y: np.ndarray, keep: np.ndarray, 
             below = max(last[bottom, left], last[bottom, centre], last[bottom, right])
             keep[i] = now - max(above, below, last[middle, left], last[middle, right]) < period
             last[middle, centre] = now
-
-
-@kernel
-def _gather(
-    t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray, keep: np.ndarray, kept: tuple[np.ndarray, ...]
-) -> int:
-    kept_t, kept_x, kept_y, kept_p = kept
-    count = 0
-    for i in range(len(keep)):
-        n = unsigned(count)
-        kept_t[n], kept_x[n], kept_y[n], kept_p[n] = t[i], x[i], y[i], p[i]
-        count += keep[i]
-    return count

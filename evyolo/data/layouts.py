@@ -1,0 +1,55 @@
+"""How classification data says its classes: by folder, by a file of intervals, or by tonic's file names."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from evyolo.io.intervals import intervals_beside
+
+_TONIC_TRIAL = re.compile(r"user\d\d_\w+")
+
+
+def is_tonic_gesture(clip: Path) -> bool:
+    """As `user01_led/0.npy`, whose name is its class, and whose columns are x, y, p and milliseconds."""
+    return clip.suffix == ".npy" and clip.stem.isdecimal() and bool(_TONIC_TRIAL.fullmatch(clip.parent.name))
+
+
+def folder_labels(place: Path, clips: Sequence[Path], names: Collection[str]) -> dict[Path, str]:
+    """Each clip's class folder: the first below `place`, passing any that only wraps the others.
+
+    A clip that lies beside the class folders has none. In a list of clips, each one's own folder is its class.
+    """
+    if not place.is_dir():
+        return {clip: clip.stem if is_tonic_gesture(clip) else clip.absolute().parent.name for clip in clips}
+    below, known = [clip.parts[len(place.parts) : -1] for clip in clips], {name.casefold() for name in names}
+    while all(len(parts) > 1 and parts[0] == below[0][0] for parts in below) and below[0][0].casefold() not in known:
+        below = [parts[1:] for parts in below]
+    labels = {clip: parts[0] for clip, parts in zip(clips, below, strict=True) if parts}
+    return labels | {clip: clip.stem for clip in clips if is_tonic_gesture(clip)}
+
+
+def hold_out(labels: Mapping[Path, str], shares: Mapping[str, float]) -> dict[Path, str]:
+    """Give whole files to splits, a share of each class. Names decide, so every machine and seed gets the same."""
+    groups: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
+    for path, label in labels.items():
+        # The clips of one trial stay together.
+        is_trial = is_tonic_gesture(path)
+        groups["" if is_trial else label.casefold()][path.parent.name if is_trial else path.stem].append(path)
+    split_of: dict[Path, str] = {}
+    for label, files in groups.items():
+        order = sorted(files, key=lambda name: hashlib.sha256(f"{label}/{name}".encode(errors="replace")).digest())
+        held = [split for split, share in shares.items() for _ in range(max(1, round(share * len(order))))]
+        for name, split in zip(order, held[: len(order) - 1] + ["train"] * len(order), strict=False):
+            split_of |= dict.fromkeys(files[name], split)
+    return split_of
+
+
+def has_intervals(recording: Path) -> bool:
+    return intervals_beside(recording).exists()
+
+
+def natural_order(name: str) -> list[int | str]:
+    """2 comes before 10."""
+    return [int(part) if index % 2 else part.casefold() for index, part in enumerate(re.split(r"(\d+)", name))]

@@ -1,0 +1,1 @@
+"""Classification: networks, data and metrics for the same training loop."""
