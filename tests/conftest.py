@@ -4,6 +4,7 @@ import tempfile
 from dataclasses import dataclass
 
 import pytest
+from clips import write_class_folders
 from helpers import write_data_set
 
 _scratch = tempfile.TemporaryDirectory()
@@ -64,3 +65,16 @@ def weights(data_yaml):
 @pytest.fixture(scope="session")
 def recording(data_yaml):
     return data_yaml.parent / "val" / "a.h5"
+
+
+@pytest.fixture(scope="session")
+def clips_yaml(tmp_path_factory):
+    return write_class_folders(tmp_path_factory.mktemp("sweeps"), (("train", 16), ("val", 6)))
+
+
+@pytest.fixture(scope="session")
+def classifier(clips_yaml):
+    """The default classifier, which has learnt the sweeps."""
+    model = evyolo.EventYOLO()
+    model.train(data=clips_yaml, out=clips_yaml.parent / "run", epochs=20)
+    return model.path

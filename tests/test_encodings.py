@@ -206,8 +206,10 @@ def test_a_hot_pixel_goes_and_an_equally_busy_edge_stays():
 def test_streaming_and_random_access_give_the_same_bytes_for_any_chunk_size(tmp_path, seed):
     random = np.random.default_rng(seed)
     windows = [{}, {"window_ms": 30, "step_ms": 7}, {"window_events": 400, "step_events": 150}, {"parts": 5}]
+    windows += [{"window_ms": 30, "adaptive": True}]
     filters = {"roi": [5, 5, 90, 80], "hot_pixel_hz": 50, "refractory_us": 20_000, "background_us": 60_000}
-    options = windows[seed % 4] | {key: value for key, value in filters.items() if random.random() < 0.4}
+    filters |= {"densest": 0.5, "cluster_px": 3, "cluster_size": 2}
+    options = windows[seed % 5] | {key: value for key, value in filters.items() if random.random() < 0.4}
     names = [
         "histogram",
         "stacked_histogram",
@@ -216,8 +218,9 @@ def test_streaming_and_random_access_give_the_same_bytes_for_any_chunk_size(tmp_
         "voxel_grid",
         "signed_voxel_grid",
         "time_surface",
+        "two_kernel_surface",
     ]
-    options |= {"representation": names[seed % 7], "downscale": int(random.integers(1, 4))}
+    options |= {"representation": names[seed % 8], "downscale": int(random.integers(1, 4))}
     events = random_events(seed)
     events["t"][100:110] -= 300
     (tmp_path / "a.dat").write_bytes(encoders.dat(events))
