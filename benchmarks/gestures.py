@@ -53,8 +53,9 @@ def summary(runs):
     if None in runs:
         return "running"
     best, last = [each["top1"] for each in runs], [each["epochs"][-1] for each in runs]
+    final = mean(each["metrics/accuracy_top1"] for each in last)
     return (
-        f"best epoch {mean(best):.3f} {np.round(best, 3)}, last {mean(each['metrics/accuracy_top1'] for each in last):.3f}, "
+        f"best epoch {mean(best):.3f} {np.round(best, 3)}, last {final:.3f}, "
         f"loss {mean(each['loss'] for each in runs):.2f}, {mean(each['time'] for each in last):.0f} s"
     )
 
@@ -128,18 +129,15 @@ def filters(data, work):
             ("clusters, DBSCAN", clusters, lambda points=points: DBSCAN(1, min_samples=4).fit(points)),
         ]:
             seconds = best_seconds(lambda ours=ours, events=events: ours(events, 1), 20)
-            print(
-                f"{title}, {len(events)} events: {len(events) / seconds / 1e6:.0f} M/s, {best_seconds(theirs, 1) / seconds:.0f}×"
-            )
+            ratio = best_seconds(theirs, 1) / seconds
+            print(f"{title}, {len(events)} events: {len(events) / seconds / 1e6:.0f} M/s, {ratio:.0f}×")
     for copies in (1, 10, 100):
         events = clip[np.repeat(np.arange(len(clip)), copies)]
         cost = [
             1e9 * best_seconds(lambda each=each, events=events: each(events, 1)) / len(events)
             for each in (density, clusters)
         ]
-        print(
-            f"{len(events)} events in the same time and space: density {cost[0]:.1f} ns an event, clusters {cost[1]:.1f}"
-        )
+        print(f"{len(events)} events, as long and wide: density {cost[0]:.1f} ns an event, clusters {cost[1]:.1f}")
 
 
 def neuron(data, work):

@@ -56,6 +56,12 @@ class Boxes:
     def has_area(self) -> np.ndarray:
         return (self.xywh[:, 2] > 0) & (self.xywh[:, 3] > 0)
 
+    def iou(self, other: Boxes) -> np.ndarray:
+        """A row for each of these boxes, and a column for each of the others."""
+        ours, theirs = self.xyxy[:, None], other.xyxy
+        shared = (np.minimum(ours, theirs)[..., 2:] - np.maximum(ours, theirs)[..., :2]).clip(0).prod(axis=2)
+        return shared / (self.xywh[:, 2:].prod(axis=1)[:, None] + other.xywh[:, 2:].prod(axis=1) - shared).clip(1e-9)
+
     def scaled(self, factor: float) -> Boxes:
         return replace(self, xywh=self.xywh * np.float32(factor))
 

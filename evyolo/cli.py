@@ -1,4 +1,4 @@
-"""The command line. Each command imports what it needs, so that --help is instant."""
+"""The command line: its arguments, its output and its exit status."""
 
 import argparse
 import atexit
@@ -13,10 +13,9 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from evyolo import __version__
+from evyolo import __version__, commands
 from evyolo.errors import InputError, log
 
-Report = tuple[str, dict[str, Any]]  # for people, and for --json
 _USER_MISTAKE, _INTERRUPTED = 2, 130
 
 
@@ -26,7 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         # Libraries print their progress to stdout, which is kept for the result.
         with redirect_stdout(sys.stderr):
-            text, facts = options.run(options)
+            text, facts, found_mistakes = options.run(options)
     except InputError as error:
         print(f"evyolo: {error}", file=sys.stderr)
         return _USER_MISTAKE
@@ -38,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _INTERRUPTED
     encoding = sys.stdout.encoding or "utf-8"
     print(json.dumps(facts) if getattr(options, "json", False) else text.encode(encoding, "replace").decode(encoding))
-    return 0
+    return _USER_MISTAKE if found_mistakes else 0
 
 
 def _prepare_process() -> None:
@@ -55,96 +54,60 @@ def _prepare_process() -> None:
     log.propagate = False
 
 
-def _demo(options: argparse.Namespace) -> Report:
-    from evyolo.demo import run_demo
-
-    return run_demo(options.out), {}
-
-
-def _train(options: argparse.Namespace) -> Report:
-    from evyolo.model import EventYOLO
-
-    settings = options.settings | ({} if options.epochs is None else {"epochs": options.epochs})
-    model = EventYOLO(options.model or settings.pop("model", "default"))
-    scores = model.train(options.data, **{"out": options.out, "resume": options.resume} | settings)
-    return f"{scores}; the model is {model.path}", {}
-
-
-def _trained_model(options: argparse.Namespace) -> Any:
-    from evyolo.io.runs import newest
-    from evyolo.model import EventYOLO
-
-    path = options.model or options.settings.pop("model", None)
-    if path is None:
-        path = newest("best.pt")
-        log.info(f"Using the newest run: {path}")
-    return EventYOLO(path, device=options.settings.pop("device", None), fast=options.settings.pop("fast", True))
-
-
-def _val(options: argparse.Namespace) -> Report:
-    model = _trained_model(options)
-    settings = {"split": options.split} | options.settings
-    scores = model.val(options.data, **settings)
-    return scores.report(), vars(scores) | {"split": settings["split"], "model": str(model.path)}
-
-
-def _predict(options: argparse.Namespace) -> Report:
-    model = _trained_model(options)
-    outputs = {"video": options.video, "boxes": options.boxes, "timeline": options.timeline}
-    summary = model.annotate(options.sources, **outputs | {"conf": options.conf} | _reading(options) | options.settings)
-    return str(summary), vars(summary) | {"model": str(model.path)}
-
-
-def _export(options: argparse.Namespace) -> Report:
-    return f"wrote {_trained_model(options).export(options.format, options.out)}", {}
-
-
-def _info(options: argparse.Namespace) -> Report:
-    from evyolo.info import as_text, describe
-    from evyolo.sources.settings import read_options
-
-    facts = describe(options.file, read_options(_reading(options)))
-    return as_text(facts), facts
-
-
-def _convert(options: argparse.Namespace) -> Report:
-    from evyolo.convert import convert
-
-    encoding = _trained_model(options).encoding if options.model else None
-    written = convert(options.source, options.target, options.to, encoding, **_reading(options) | options.settings)
-    return f"wrote {written[0]}" if len(written) == 1 else f"wrote {len(written)} files in {options.target}", {}
-
-
-def _simulate(options: argparse.Namespace) -> Report:
-    from evyolo.simulate.camera import Camera
-    from evyolo.video_to_events import simulate
-
-    camera = Camera(options.threshold, noise_hz=options.noise_hz, seed=options.seed)
-    return f"wrote {simulate(options.video, options.target, camera, options.size)} events to {options.target}", {}
-
-
-def _reading(options: argparse.Namespace) -> dict[str, Any]:
-    return {"sensor": options.sensor, "columns": options.columns, "time_unit": options.time_unit}
-
-
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="evyolo", description="Object detection and gesture classification for event cameras."
     )
     parser.add_argument("--version", action="version", version=f"evyolo {__version__}")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, run: Callable[[argparse.Namespace], Report], purpose: str, pairs: str = "") -> Any:
-        sub = commands.add_parser(name, help=purpose, description=purpose, epilog=pairs and f"key=value pairs: {pairs}")
+    def command(name: str, run: Callable[[argparse.Namespace], commands.Report], purpose: str, pairs: str = "") -> Any:
+        sub = subparsers.add_parser(
+            name, help=purpose, description=purpose, epilog=pairs and f"key=value pairs: {pairs}"
+        )
         sub.set_defaults(run=run, takes_pairs=bool(pairs))
         return sub
 
-    demo = command("demo", _demo, "simulate events, train, predict and write a video, all offline")
+    demo = command("demo", commands.demo, "simulate events, train, predict and write a video, all offline")
     demo.add_argument("--out", type=Path, metavar="DIR", help="default: runs/demo")
+
+    labels = command("labels", commands.labels, "convert between box files and labelling tools", "window_ms")
+    labels.add_argument(
+        "source", type=Path, metavar="IN", help="a recording, a _bbox.npy, or a tool's file, folder or zip"
+    )
+    labels.add_argument("target", type=Path, metavar="OUT", help="a _bbox.npy, or a file or folder for a tool")
+    labels.add_argument(
+        "--format", help="cvat, label-studio, mot, coco, yolo, voc, metavision or csv; default: by name"
+    )
+    labels.add_argument(
+        "--names", type=_words, metavar="A,B", help="the classes; default: those of the nearest data.yaml"
+    )
+    labels.add_argument("--data", type=Path, metavar="YAML", help="take the classes and the window from this data.yaml")
+    labels.add_argument("--model", metavar="W", help="send this detector's boxes out, to be corrected")
+    labels.add_argument("--recording", type=Path, metavar="FILE", help="default: the one beside the box file")
+    labels.add_argument(
+        "--record", type=Path, metavar="FILE", help="the .frames.json that went out; default: found nearby"
+    )
+    labels.add_argument("--unlabelled", choices=("skip", "empty"), help="what a frame that comes back with no box is")
+    labels.add_argument("--no-media", dest="media", action="store_false", help="write no video or pictures")
+
+    split = command("split", commands.split, "split a folder into train, val and test, and write its data.yaml")
+    split.add_argument("folder", type=Path, metavar="FOLDER")
+    split.add_argument("--out", type=Path, metavar="DIR", help="where the lists and data.yaml go; default: FOLDER")
+    split.add_argument("--shares", type=numbers, default=(70, 15, 15), metavar="T,V,T", help="default: 70,15,15")
+    split.add_argument("--by", choices=("recording", "time"), help="default: time for fewer than 5 recordings")
+    split.add_argument("--gap", type=float, default=2, metavar="S", help="seconds between stretches; default: 2")
+    split.add_argument("--seed", type=int, default=0)
+
+    check = command(
+        "check", commands.check, "describe a data set, find its faults, and draw its labels", "as in data.yaml"
+    )
+    check.add_argument("data", type=Path, help="the data set's YAML file")
+    check.add_argument("--out", type=Path, metavar="DIR", help="for the contact sheet; default: runs/check")
 
     train = command(
         "train",
-        _train,
+        commands.train,
         "train a detector or a classifier",
         "ultralytics' arguments, such as batch=16 imgsz=320 device=0",
     )
@@ -157,13 +120,15 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--resume", action="store_true", help="go on with the run in --out, or with the newest")
 
     inference_pairs = "iou, max_det, classes, agnostic_nms, device, fast"
-    val = command("val", _val, "score a model on labelled recordings or clips", inference_pairs)
+    val = command("val", commands.val, "score a model on labelled recordings or clips", inference_pairs)
     val.add_argument("data", type=Path, help="the data set's YAML file")
     val.add_argument("--split", default="val", choices=("train", "val", "test"))
+    val.add_argument("--protocol", metavar="P", help="coco, gen1 or 1mpx; default: data.yaml's, or coco")
+    val.add_argument("--boxes", type=Path, metavar="DIR", help="score these _bbox.npy files in place of a model")
 
     predict = command(
         "predict",
-        _predict,
+        commands.predict,
         "detect objects or classify gestures",
         f"{inference_pairs}; for classifiers, window_ms, step_ms",
     )
@@ -171,24 +136,23 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("--video", type=Path, metavar="OUT", help="an .mp4 file, or a folder")
     predict.add_argument("--boxes", type=Path, metavar="OUT", help="an .npy or .csv file, or a folder")
     predict.add_argument("--timeline", type=Path, metavar="OUT", help="a classifier's .csv file, or a folder")
-    predict.add_argument("--conf", type=float, default=0.25, metavar="C", help="least confidence; default: 0.25")
 
-    export = command("export", _export, "write a model for another runtime")
+    export = command("export", commands.export, "write a model for another runtime")
     export.add_argument("model", nargs="?", metavar="W", help="a checkpoint or run folder; default: the newest run")
     export.add_argument("--format", required=True, help="thx, for lif-mlp")
     export.add_argument("--out", type=Path, metavar="FILE", help="default: beside the checkpoint")
 
-    info = command("info", _info, "describe a recording, tensor file, label file or model")
+    info = command("info", commands.info, "describe a recording, tensor file, label file or model")
     info.add_argument("file", type=Path)
 
     encoding_pairs = "the keys of data.yaml's encoding block, such as window_ms=10 representation=voxel_grid size=320"
-    convert = command("convert", _convert, "turn events into tensors, other events or a video", encoding_pairs)
+    convert = command("convert", commands.convert, "turn events into tensors, other events or a video", encoding_pairs)
     convert.add_argument("source", type=Path, metavar="IN", help="a recording, or a folder of them")
     convert.add_argument("target", type=Path, metavar="OUT", help=".h5 (tensors); .hdf5, .dat, .npz (events); .mp4")
     convert.add_argument("--to", metavar="SUFFIX", help="the format, where OUT is a folder; default: h5")
     convert.add_argument("--model", metavar="W", help="use this model's encoding")
 
-    simulate = command("simulate", _simulate, "turn an ordinary video into events")
+    simulate = command("simulate", commands.simulate, "turn an ordinary video into events")
     simulate.add_argument("video", type=Path, metavar="VIDEO")
     simulate.add_argument("target", type=Path, metavar="OUT", help="an .hdf5, .dat or .npz file")
     simulate.add_argument("--threshold", type=float, default=0.2, metavar="C", help="of log intensity; default: 0.2")
@@ -196,16 +160,28 @@ def _parser() -> argparse.ArgumentParser:
     simulate.add_argument("--size", type=int, metavar="N", help="shrink the long side to N pixels")
     simulate.add_argument("--seed", type=int, default=0)
 
-    for sub in (predict, info, convert):
+    for sub in (predict, labels):
+        sub.add_argument("--conf", type=float, default=0.25, metavar="C", help="least confidence; default: 0.25")
+    for sub in (labels, split):
+        sub.add_argument("--overwrite", action="store_true", help="replace files that exist")
+    for sub in (predict, info, convert, labels):
         unsaid = sub.add_argument_group("for files that do not say it themselves")
         unsaid.add_argument("--sensor", metavar="WxH", help="such as 640x480")
         unsaid.add_argument("--columns", metavar="ORDER", help="such as x,y,t,p")
         unsaid.add_argument("--time-unit", metavar="U", help="s, ms, us or ns")
     for sub in (val, predict):
         sub.add_argument("--model", metavar="W", help="a checkpoint or run folder; default: the newest run")
-    for sub in (val, predict, info):
+    for sub in (val, predict, info, check):
         sub.add_argument("--json", action="store_true", help="print one JSON object, and nothing else, to stdout")
     return parser
+
+
+def _words(text: str) -> list[str]:
+    return [word.strip() for word in text.split(",") if word.strip()]
+
+
+def numbers(text: str) -> list[float]:
+    return [float(word) for word in _words(text)]
 
 
 def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
@@ -221,7 +197,7 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
 
 
 def _is_pair(before: str, word: str) -> bool:
-    is_a_flags_value = before in ("--out", "--model", "--video", "--boxes", "--timeline")
+    is_a_flags_value = before in ("--out", "--model", "--video", "--boxes", "--timeline", "--names")
     return "=" in word and word.partition("=")[0].isidentifier() and not is_a_flags_value and not Path(word).exists()
 
 

@@ -17,7 +17,7 @@ from tqdm import tqdm
 
 from evyolo.boxes import Boxes
 from evyolo.compiled import usable_cores
-from evyolo.data.config import read_yaml, settings_in
+from evyolo.data.config import settings_in
 from evyolo.encoding import UNKNOWN, Encoding
 from evyolo.errors import InputError, blame, log
 from evyolo.io.event_writers import write_events
@@ -27,6 +27,7 @@ from evyolo.io.opening import SUFFIXES, find_recordings, open_source
 from evyolo.io.recording import Recording
 from evyolo.io.tensors import write_tensors
 from evyolo.io.video import VIDEO_SUFFIXES, frame_video
+from evyolo.io.yaml_files import read_yaml
 from evyolo.sources import as_frames, choose_encoding
 from evyolo.sources.base import Frames
 from evyolo.sources.settings import Settings, merge

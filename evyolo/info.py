@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from evyolo.io.arrays import NumpyArray
 from evyolo.io.formats.decoder import ReadOptions
-from evyolo.io.labels import labels_beside, read_boxes
+from evyolo.io.labels import holds_boxes, labels_beside, read_boxes
 from evyolo.io.opening import open_source
 from evyolo.io.recording import Recording
 from evyolo.io.tensors import TensorFile
@@ -17,17 +16,11 @@ def describe(path: Path, reading: ReadOptions) -> dict[str, Any]:
     """Plain data. What the file does not record is None."""
     if path.suffix.lower() == ".pt":
         return {"file": str(path), **_model(path)}
-    if _holds_boxes(path):
+    if holds_boxes(path):
         return {"file": str(path), **_labels(path)}
     opened, labels = open_source(path, reading), labels_beside(path)
     facts = _events(opened) if isinstance(opened, Recording) else _tensors(opened)
     return {"file": str(path), **facts, "labels": str(labels) if labels.exists() else None}
-
-
-def _holds_boxes(path: Path) -> bool:
-    if path.name.lower().endswith("_bbox.npy") or path.name == "labels.npz":
-        return True
-    return path.suffix.lower() == ".npy" and path.is_file() and "class_id" in (NumpyArray(path).dtype.names or ())
 
 
 def _model(path: Path) -> dict[str, Any]:
@@ -105,5 +98,5 @@ def as_text(facts: dict[str, Any], indent: str = "") -> str:
             lines += [label, as_text(value, f"{indent}  ")]
         else:
             shown = ", ".join(map(str, value)) if isinstance(value, list | tuple | dict) else value
-            lines.append(f"{label:<18} {'–' if shown in (None, '') else shown}")
+            lines.append(f"{label:<20} {'–' if shown in (None, '') else shown}")
     return "\n".join(lines)

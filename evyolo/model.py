@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from evyolo.boxes import Boxes
 from evyolo.data.config import DataConfig
 from evyolo.encoding import Encoding
 from evyolo.errors import InputError, log, require_known
@@ -118,8 +119,10 @@ class EventYOLO:
             return out / "weights" / "last.pt"
         return self.path.with_name("last.pt") if self.path.suffix.lower() == ".pt" else runs.newest("last.pt")
 
-    def val(self, data: PathLike | None = None, *, split: str = "val", **options: Any) -> Scores | ClassScores:
-        """Scores on a split, from the same results that `predict` gives."""
+    def val(
+        self, data: PathLike | None = None, *, split: str = "val", protocol: str | None = None, **options: Any
+    ) -> Scores | ClassScores:
+        """Scores on a split, from the same results that `predict` gives. `protocol` is coco, gen1 or 1mpx."""
         from evyolo.inference.scoring import score_classifier, score_detector
 
         settings = _take(options, (*READING_KEYS, "path"))
@@ -132,9 +135,13 @@ class EventYOLO:
                 f"Name {_KINDS[config.task][0]} with --model, or train one on this data."
             )
         if isinstance(runner, Detector):
-            return score_detector(runner, config, split, _checked(Thresholds, {"conf": 0.001} | options), self.path)
-        if options:
-            raise InputError(f"{self.path} is a classifier, whose validation takes no {', '.join(options)}.")
+            return score_detector(
+                runner, config, split, protocol, _checked(Thresholds, {"conf": 0.001} | options), self.path
+            )
+        if options or protocol:
+            raise InputError(
+                f"{self.path} is a classifier, whose validation takes no {', '.join(options) or 'protocol'}."
+            )
         return score_classifier(runner, config, split)
 
     def predict(self, source: Sources, **options: Any) -> Iterator[EventResults]:
@@ -171,6 +178,13 @@ class EventYOLO:
         if boxes:
             raise InputError(f"{self.path} is a classifier, which gives no boxes. Use --timeline.")
         return annotate_gestures(runner, recordings, _checked(Sliding, options), video_path, table_path)
+
+    def boxes(self, source: Source | Frames, **options: Any) -> Boxes:
+        """All of a detector's boxes in one recording. Options are as for `predict`."""
+        if not isinstance(runner := self._runner(options), Detector):
+            raise InputError(f"{self.path} is a classifier, which gives no boxes.")
+        (frames,) = [source] if isinstance(source, Frames) else self._recordings(source, options)
+        return Boxes.concatenate([found for _, found in runner(frames, frames.encoding, _checked(Thresholds, options))])
 
     def export(self, format: str, out: PathLike | None = None) -> Path:
         """Write the model for another runtime, by default beside its checkpoint, and return the file."""

@@ -88,11 +88,16 @@ def clock(t_us: int) -> str:
     return f"{minutes:02d}:{milliseconds / 1000:06.3f}"
 
 
+def readable(size: tuple[int, ...]) -> tuple[Size, int]:
+    """The size, with even sides, of a frame enlarged until text is readable; and the factor."""
+    zoom = max(1, round(_READABLE_WIDTH / max(size)))
+    return (size[0] * zoom + size[0] * zoom % 2, size[1] * zoom + size[1] * zoom % 2), zoom
+
+
 def video_picture(data: np.ndarray, marks: Boxes | str | None, names: Mapping[int, str], elapsed_us: int) -> np.ndarray:
-    """A frame with a clock, and a caption or boxes in frame pixels, enlarged to be readable, with even sides."""
-    height, width = data.shape[1:]
-    zoom = max(1, round(_READABLE_WIDTH / max(width, height)))
-    picture = draw_events(data, (width * zoom + width * zoom % 2, height * zoom + height * zoom % 2), zoom)
+    """A frame with a clock, and a caption or boxes in frame pixels."""
+    size, zoom = readable(data.shape[:0:-1])
+    picture = draw_events(data, size, zoom)
     if isinstance(marks, str):
         draw_caption(picture, marks)
     elif marks:
@@ -102,8 +107,9 @@ def video_picture(data: np.ndarray, marks: Boxes | str | None, names: Mapping[in
 
 
 def contact_sheet(pictures: Sequence[np.ndarray], columns: int | None = None) -> np.ndarray:
-    """Lay pictures of one size out in a grid."""
-    tiles = [cv2.copyMakeBorder(picture, 2, 2, 2, 2, cv2.BORDER_CONSTANT, value=(0, 0, 0)) for picture in pictures]
+    """Lay pictures out in a grid."""
+    height, width = np.max([each.shape[:2] for each in pictures], axis=0) + 2
+    tiles = [np.pad(each, [(2, height - each.shape[0]), (2, width - each.shape[1]), (0, 0)]) for each in pictures]
     columns = columns or math.ceil(math.sqrt(len(tiles)))
     tiles += [np.zeros_like(tiles[0])] * (-len(tiles) % columns)
     return np.vstack([np.hstack(tiles[start : start + columns]) for start in range(0, len(tiles), columns)])

@@ -60,7 +60,9 @@ def test_a_long_recording_gives_a_timeline_and_a_captioned_video(cli, classifier
     assert [row["label"] for row in timeline] == [name for name, _, _ in truth]
     for row, (_, start_us, end_us) in zip(timeline, truth, strict=True):
         assert abs(row["start_us"] - start_us) < 70_000 and abs(row["end_us"] - end_us) < 70_000
-    assert [row["class"] for row in csv.DictReader(Path("out.csv").open())] == [name for name, _, _ in truth]
+    assert [row["class"] for row in csv.DictReader(Path("out.csv").read_text().splitlines())] == [
+        name for name, _, _ in truth
+    ]
     with av.open("out.mp4") as video:
         corners = {round(frame.time, 2): frame.to_ndarray(format="rgb24")[2, 2, 0] for frame in video.decode(video=0)}
     assert corners[0.12] > 200 > 100 > corners[0.36]  # a yellow caption in the first gesture, and none after it
@@ -91,7 +93,8 @@ def test_every_model_trains_and_reloads_from_plain_modules(cli, tmp_path, model)
 
 
 def test_a_compiled_classifier_predicts_without_torch(classifier, clips_yaml):
-    code = f"from evyolo.cli import main; import sys; main(['predict', r'{clips_yaml.parent}/val', '--model', r'{classifier}'])"
+    arguments = ["predict", str(clips_yaml.parent / "val"), "--model", str(classifier)]
+    code = f"from evyolo.cli import main; import sys; main({arguments})"
     python(code)
     assert python(f"{code}; print('torch' in sys.modules)").endswith("False\n")
 
@@ -121,7 +124,12 @@ def test_an_interrupted_classifier_resumes(cli, tmp_path, monkeypatch):
         patch.setattr(ClipTrainer, "run_callbacks", stop)
         assert cli("train", "data.yaml", "path=clips", "--epochs", 4, "--out", "run", "width=0.5").status == 130
     assert cli("train", "--resume").status == 0
-    assert [row["epoch"] for row in csv.DictReader(Path("run/results.csv").open())] == ["1", "2", "3", "4"]
+    assert [row["epoch"] for row in csv.DictReader(Path("run/results.csv").read_text().splitlines())] == [
+        "1",
+        "2",
+        "3",
+        "4",
+    ]
 
 
 def test_the_wrong_task_is_refused_before_training(cli, weights, classifier, data_yaml, clips_yaml, recording):

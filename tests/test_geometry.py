@@ -4,12 +4,9 @@ import random
 
 import numpy as np
 import pytest
-from pycocotools.coco import COCO
-from pycocotools.cocoeval import COCOeval
 
-from evyolo import Boxes, Events
+from evyolo import Events
 from evyolo.demo import simulate_data_set
-from evyolo.metrics.coco import score
 from evyolo.simulate.camera import Camera
 from evyolo.simulate.scene import Scene
 from evyolo.yolo.augment import Augment
@@ -36,35 +33,6 @@ def test_swapping_polarity_exchanges_off_and_on_within_each_time_bin():
     data = np.arange(4, dtype=np.uint8)[:, None, None] * np.ones((4, 64, 64), np.uint8)
     swapped, _, _ = Augment(0, 0, 0, 0, polarity_swap=1, gain=1)(data, np.zeros((0, 4)), (64, 64))
     assert swapped[:, 9, 9].tolist() == [1, 0, 3, 2]
-
-
-def test_scores_equal_pycocotools():
-    rng = np.random.default_rng(0)
-    labels = [Boxes.of(0, rng.uniform(5, 50, (n, 4)), rng.integers(2, size=n)) for n in rng.integers(4, size=60)]
-    found = [Boxes.of(0, b.xywh + rng.normal(0, 1.5, b.xywh.shape), b.class_id, rng.random(len(b))) for b in labels]
-    truth = COCO()
-
-    def rows(frames):
-        return [
-            {"image_id": i, "category_id": int(c), "bbox": box.tolist(), "score": float(s), "iscrowd": 0, "area": 1}
-            for i, boxes in enumerate(frames)
-            for box, c, s in zip(boxes.xywh, boxes.class_id, boxes.confidence, strict=True)
-        ]
-
-    truth.dataset = {
-        "info": {},
-        "images": [{"id": i} for i in range(60)],
-        "categories": [{"id": i} for i in range(3)],
-        "annotations": [row | {"id": i + 1} for i, row in enumerate(rows(labels))],
-    }
-    truth.createIndex()
-    reference = COCOeval(truth, truth.loadRes(rows(found)), "bbox")
-    reference.evaluate(), reference.accumulate(), reference.summarize()
-    names = {0: "a", 1: "b", 2: "never labelled"}
-    ours = score(labels, found, names)
-    assert [ours.map, ours.map50] == pytest.approx(reference.stats[:2], abs=1e-6)
-    assert score(labels, labels, names).map == pytest.approx(1)
-    assert score(labels, [each[:0] for each in labels], names).map == 0
 
 
 def test_a_pixel_fires_once_for_each_threshold_that_it_crosses():

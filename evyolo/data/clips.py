@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -12,12 +13,10 @@ import psutil
 from tqdm import tqdm
 
 from evyolo.data.config import DataConfig
-from evyolo.data.layouts import folder_labels, has_intervals, hold_out, is_tonic_gesture, natural_order
+from evyolo.data.layouts import folder_labels, has_intervals, natural_order
 from evyolo.encoding import Encoding
 from evyolo.errors import InputError, log
-from evyolo.io.formats.decoder import ReadOptions
 from evyolo.io.intervals import Interval, intervals_beside, read_intervals
-from evyolo.io.opening import open_source
 from evyolo.io.recording import Recording
 from evyolo.io.tensors import TensorFile
 from evyolo.sources import as_frames
@@ -25,6 +24,7 @@ from evyolo.sources.base import Frames
 from evyolo.sources.clips import Clip, Span, read_clip, span_of
 from evyolo.sources.event_frames import EventFrames
 
+Guard = Callable[[], AbstractContextManager[object]]  # around the work on each file
 _HELD_SHARE_OF_FREE_MEMORY = 0.25
 _EMPTY = "clips with no events skipped"
 
@@ -59,9 +59,8 @@ class LabelledClip:
 
 def clip_paths(config: DataConfig, split: str, names: Sequence[str] = ()) -> dict[Path, str]:
     """Each file of a split with its class folder's name, or "" where a file of intervals labels it."""
-    is_carved = bool(config.hold_out) and split in ("train", *config.hold_out)
     labels: dict[Path, str] = {}
-    for place, paths in config.splits.places("train" if is_carved else split).items():
+    for place, paths in config.splits.places(config.source_of(split)).items():
         by_folder = folder_labels(place, paths, [*names, *config.names.values()])
         is_of_intervals = any(map(has_intervals, paths))
         for path in paths:
@@ -71,25 +70,24 @@ def clip_paths(config: DataConfig, split: str, names: Sequence[str] = ()) -> dic
                 )
             if is_of_intervals or path in by_folder:
                 labels[path] = "" if is_of_intervals else by_folder[path]
-            elif split == "train" or not is_carved:
+            elif split not in config.hold_out:
                 log.warning(f"{path} is in no class folder, and is passed over.")
-    split_of = hold_out(labels, config.hold_out) if is_carved else {}
-    return {path: label for path, label in labels.items() if split_of.get(path, split) == split}
+    return config.share_of(split, labels)
 
 
-def open_clips(config: DataConfig, split: str, names: Sequence[str] = ()) -> list[ClipFile]:
+def open_clips(config: DataConfig, split: str, names: Sequence[str] = (), guard: Guard = nullcontext) -> list[ClipFile]:
     files: list[ClipFile] = []
     for path, label in tqdm(clip_paths(config, split, names).items(), f"Opening {split}", leave=False, delay=2):
         if path.is_file() and not path.stat().st_size:
             log.warning(f"{path} is empty (0 bytes), and is skipped.")
             continue
-        reading = config.settings.reading
-        if is_tonic_gesture(path):
-            reading = ReadOptions(reading.sensor or (128, 128), tuple("xypt"), "ms")
-        file = open_source(path, reading)
-        if isinstance(file, Recording):
-            file.reports = not files
-        files.append(ClipFile(file, path, label, None if label else read_intervals(intervals_beside(path))))
+        with guard():
+            intervals = None if label else read_intervals(intervals_beside(path))
+            if intervals and (stretches := config.splits.stretches(config.source_of(split), path)):
+                intervals = [
+                    row for row in intervals if any(a <= row.start_us and row.end_us <= b for a, b in stretches)
+                ]
+            files.append(ClipFile(config.open_one(path, not files), path, label, intervals))
     if not files:
         raise InputError(f"{config.file}: the {split} split has no clips. It needs two or more files of each class.")
     return files
@@ -112,33 +110,52 @@ def index_clips(
     names: Mapping[int, str],
     files: Sequence[ClipFile] = (),
     hold: bool = True,
+    tally: Counter[str] | None = None,
+    guard: Guard = nullcontext,
 ) -> list[LabelledClip]:
     """`names` are the model's classes, and `files` the split's, if they are open already."""
-    tally: Counter[str] = Counter()
+    tally = Counter() if tally is None else tally
     clips, room = [], hold * _HELD_SHARE_OF_FREE_MEMORY * psutil.virtual_memory().available
     files = files or open_clips(config, split, [*names.values()])
     numbers = {name.casefold(): number for number, name in names.items()}
     for each in tqdm(files, f"Indexing {split}", unit=" files", leave=False, delay=2):
-        frames = as_frames(each.file, encoding, config.settings.reading)
-        for label, span in _labelled_spans(each, frames, tally):
-            if (class_id := _class_id(config, label, numbers, each)) is None:
-                tally["clips of no class skipped"] += 1
-            elif (clip := read_clip(frames, span)) is None:
-                tally[_EMPTY] += 1
-                if tally[_EMPTY] <= 3:
-                    log.warning(f"{each.path} holds no events{f' from {span[0]:,} µs' if span else ''}: skipped.")
-            else:
+        with guard():
+            frames = as_frames(each.file, encoding, config.settings.reading)
+            for class_id, span, clip in _read_clips(config, each, frames, numbers, tally):
                 room -= clip.nbytes
                 clips.append(
                     LabelledClip(frames, span, class_id, clip.end_us - clip.start_us, clip if room > 0 else None)
                 )
-        tally.update(frames.recording.dropped if isinstance(frames, EventFrames) else {})
-        frames.close()
     if not clips:
         raise InputError(f"{config.file}: the {split} split has no clip with events and a class.")
     notes = "".join(f"; {count} {what}" for what, count in tally.items() if count)
     log.info(f"{split}: {len(clips)} clips of {len({each.class_id for each in clips})} classes{notes}")
     return clips
+
+
+def require_learnt(train: Sequence[LabelledClip], others: Sequence[LabelledClip], names: Mapping[int, str]) -> None:
+    learnt = {each.class_id for each in train}
+    if unseen := [each for each in others if each.class_id not in learnt]:
+        raise InputError(
+            f"{unseen[0].frames.path} has the class {names[unseen[0].class_id]!r}, but the train split has no clip of "
+            "it. Give it training clips, or move it out."
+        )
+
+
+def _read_clips(
+    config: DataConfig, source: ClipFile, frames: Frames, numbers: Mapping[str, int], tally: Counter[str]
+) -> Iterator[tuple[int, Span | None, Clip]]:
+    for label, span in _labelled_spans(source, frames, tally):
+        if (class_id := _class_id(config, label, numbers, source)) is None:
+            tally["clips of no class skipped"] += 1
+        elif (clip := read_clip(frames, span)) is None:
+            tally[_EMPTY] += 1
+            if tally[_EMPTY] <= 3:
+                log.warning(f"{source.path} holds no events{f' from {span[0]:,} µs' if span else ''}: skipped.")
+        else:
+            yield class_id, span, clip
+    tally.update(frames.recording.dropped if isinstance(frames, EventFrames) else {})
+    frames.close()
 
 
 def _class_id(config: DataConfig, label: str, numbers: Mapping[str, int], source: ClipFile) -> int | None:

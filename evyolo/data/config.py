@@ -2,28 +2,27 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from evyolo.data.splits import SPLITS, Splits, as_path, splits_in
+from evyolo.data.layouts import hold_out, is_tonic_gesture
+from evyolo.data.splits import SPLITS, Splits, as_path, entries_below, splits_in
 from evyolo.errors import InputError, blame, log, require_known
-from evyolo.io.files import PathLike, require_file
+from evyolo.io.files import PathLike
+from evyolo.io.formats.decoder import ReadOptions
+from evyolo.io.labels import EMPTY_CLASS, NEEDS_NAMES, names_beside, names_by_id
 from evyolo.io.opening import open_source
 from evyolo.io.recording import Recording
 from evyolo.io.tensors import TensorFile
+from evyolo.io.yaml_files import read_yaml
+from evyolo.metrics.protocols import PROTOCOLS
 from evyolo.sources.settings import ENCODING_KEYS, READING_KEYS, Settings, merge
 
-EMPTY_CLASS = "empty"  # Metavision's mark for a frame that was reviewed and holds no object
 _LABEL_KEYS = ("names", "nc", "class_map", "labels_in", "unlabelled")
-_KEYS = (*SPLITS, *READING_KEYS, *_LABEL_KEYS, "path", "encoding", "hold_out")
+_KEYS = (*SPLITS, *READING_KEYS, *_LABEL_KEYS, "path", "encoding", "hold_out", "protocol")
 _HELD_OUT = {"val": 0.2, "test": 0.1}
-_NEEDS_NAMES = "`names:` must list the classes, as in `names: [car, pedestrian]` or `names: {0: car}`."
-_MAX_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -37,15 +36,16 @@ class DataConfig:
     class_map: dict[int, int | None]  # id in the label files → the model's class, or None for no object
     settings: Settings
     labels_in: str | None
-    unlabelled_is_empty: bool
-    hold_out: dict[str, float]  # the shares of the train split's clips that other splits take
+    unlabelled: str | None  # skip or empty
+    protocol: str
+    hold_out: dict[str, float]  # the shares of the train split's files that other splits take
     overrides: dict[str, Any]  # those that decide where the files are, and how they read
 
     @classmethod
     def load(cls, file: Path, path: PathLike | None = None, **overrides: Any) -> DataConfig:
         """`path` replaces the file's own, and `overrides` its reading and encoding settings."""
         file = file / "data.yaml" if (file / "data.yaml").exists() else file
-        keys = {} if file.is_dir() else _lower_keys(read_yaml(file))
+        keys = {} if file.is_dir() else lower_keys(read_yaml(file))
         kept = {key: overrides[key] for key in READING_KEYS if key in overrides}
         with blame(file):
             _warn_of_unknown_keys(file, keys)
@@ -53,47 +53,49 @@ class DataConfig:
             if path is not None:
                 root, kept = as_path(path), kept | {"path": str(as_path(path).absolute())}
             keys |= {} if keys.keys() & SPLITS else splits_in(root)
-            entries = {name: [root / as_path(each) for each in _as_list(keys[name])] for name in SPLITS if name in keys}
+            entries = {name: entries_below(root, _as_list(keys[name])) for name in SPLITS if name in keys}
             settings = Settings.parse(merge(settings_in(keys), overrides))
             splits, by_id = Splits(file, entries), _names_by_id(keys, root)
             task = splits.task(by_id.values(), by_id)
             names, class_map = _classes(keys, by_id, task)
             labels_in = _choice(keys, "labels_in", ("sensor", "tensor"))
-            is_empty = _choice(keys, "unlabelled", ("skip", "empty")) == "empty"
-            hold_out = _hold_out(keys, entries, task)
-            return cls(file, splits, task, names, class_map, settings, labels_in, is_empty, hold_out, kept)
+            unlabelled = _choice(keys, "unlabelled", ("skip", "empty"))
+            protocol = _choice(keys, "protocol", tuple(PROTOCOLS)) or "coco"
+            shares = _hold_out(keys, entries, task)
+            return cls(file, splits, task, names, class_map, settings, labels_in, unlabelled, protocol, shares, kept)
 
     def open(self, split: str) -> list[Recording | TensorFile]:
-        """What is inferred of the first recording is logged, and the same is not said of every other."""
-        files = [open_source(path, self.settings.reading) for path in self.recordings(split)]
-        for file in files[1:]:
-            if isinstance(file, Recording):
-                file.reports = False
-        return files
+        return [self.open_one(path, not index) for index, path in enumerate(self.recordings(split))]
+
+    def open_one(self, path: Path, is_first: bool) -> Recording | TensorFile:
+        """What is inferred of a split's first recording is logged, and the same is not said of every other."""
+        reading = self.settings.reading
+        if is_tonic_gesture(path):
+            reading = ReadOptions(reading.sensor or (128, 128), tuple("xypt"), "ms")
+        if isinstance(file := open_source(path, reading), Recording):
+            file.reports = is_first
+        return file
 
     def recordings(self, split: str) -> list[Path]:
-        return list(dict.fromkeys(path for paths in self.splits.places(split).values() for path in paths))
+        places = self.splits.places(self.source_of(split))
+        return list(self.share_of(split, {path: "" for paths in places.values() for path in paths}))
+
+    def source_of(self, split: str) -> str:
+        return "train" if split in self.hold_out else split
+
+    def share_of(self, split: str, labels: dict[Path, str]) -> dict[Path, str]:
+        """Of the files of `source_of(split)`, each with its class, those that are the split's."""
+        if not self.hold_out or self.source_of(split) != "train":
+            return labels
+        split_of = hold_out(labels, self.hold_out)
+        return {path: label for path, label in labels.items() if split_of[path] == split}
+
+    @property
+    def present_splits(self) -> list[str]:
+        return [split for split in SPLITS if split in self.splits.entries or split in self.hold_out]
 
 
-class _Loader(yaml.SafeLoader):
-    """No setting is a boolean, so a class called `no` or `off` stays text."""
-
-
-_Loader.add_constructor("tag:yaml.org,2002:bool", lambda _, node: node.value)
-
-
-def read_yaml(file: Path) -> dict[Any, Any]:
-    require_file(file)
-    if file.stat().st_size > _MAX_BYTES:
-        raise InputError(f"{file} is over 1 MB, so it is no YAML file of settings.")
-    with blame(f"{file} is not valid YAML", yaml.YAMLError, OSError, RecursionError):
-        keys = yaml.load(file.read_bytes(), _Loader)
-    if not isinstance(keys, dict):
-        raise InputError(f"{file} must hold `key: value` lines, such as `train: train`.")
-    return keys
-
-
-def _lower_keys(keys: dict[Any, Any]) -> dict[str, Any]:
+def lower_keys(keys: dict[Any, Any]) -> dict[str, Any]:
     return {str(key).strip().lower(): value for key, value in keys.items() if value not in (None, "")}
 
 
@@ -111,18 +113,16 @@ def _as_list(value: Any) -> list[Any]:
 
 def _hold_out(keys: dict[str, Any], entries: dict[str, list[Path]], task: str) -> dict[str, float]:
     given = keys.get("hold_out", {})
-    if task == "detect":
-        if given:
-            raise InputError("`hold_out:` is for clips. Split detection data with `evyolo split`.")
+    if task == "detect" and not given:
         return {}
     are_shares = isinstance(given, dict) and all(isinstance(each, float) and each > 0 for each in given.values())
     if not are_shares or given.keys() - _HELD_OUT.keys() or sum(given.values()) >= 1:
         raise InputError(
-            "`hold_out:` takes the shares of the training clips to set aside, as in {val: 0.1, test: 0.1}."
+            "`hold_out:` takes the shares of the training files to set aside, as in {val: 0.1, test: 0.1}."
         )
     is_train = {split: entries.get(split) == entries.get("train") for split in _HELD_OUT}
     if both := [split for split in given if split in entries and not is_train[split]]:
-        raise InputError(f"`{both[0]}:` has its own clips, and a share in `hold_out:` as well. Keep one.")
+        raise InputError(f"`{both[0]}:` has its own files, and a share in `hold_out:` as well. Keep one.")
     wanted = [split for split in _HELD_OUT if split in given or is_train[split] or split not in (*entries, "test")]
     return {split: given.get(split, _HELD_OUT[split]) for split in wanted}
 
@@ -135,22 +135,15 @@ def _choice(keys: dict[str, Any], key: str, choices: tuple[str, ...]) -> str | N
 
 
 def _names_by_id(keys: dict[str, Any], root: Path) -> dict[int, str]:
-    names, dictionary = keys.get("names"), root / "label_map_dictionary.json"
-    if names is None and dictionary.exists():
-        with blame(dictionary, ValueError):
-            names = json.loads(dictionary.read_bytes())
-    if names is None and isinstance(keys.get("nc"), int):
-        names = [f"class_{index}" for index in range(min(keys["nc"], 10_000))]
-    pairs = list(names.items() if isinstance(names, dict) else enumerate(names) if isinstance(names, list) else [])
-    if (names and not pairs) or not all(str(key).isdecimal() and isinstance(name, str | int) for key, name in pairs):
-        raise InputError(_NEEDS_NAMES)
-    return dict(sorted((int(key), str(name)) for key, name in pairs))
+    count = keys["nc"] if isinstance(keys.get("nc"), int) else 0
+    numbered = {index: f"class_{index}" for index in range(min(count, 10_000))}
+    return names_by_id(keys.get("names")) or names_beside(root) or numbered
 
 
 def _classes(keys: dict[str, Any], by_id: dict[int, str], task: str) -> tuple[dict[int, str], dict[int, int | None]]:
     """Number the model's classes from 0. Ids may have gaps, and those with the same name merge."""
     if task == "detect" and not by_id:
-        raise InputError(f"{_NEEDS_NAMES} Clips to classify go in a folder for each class.")
+        raise InputError(f"{NEEDS_NAMES} Clips to classify go in a folder for each class.")
     objects = dict.fromkeys(name for name in by_id.values() if task == "classify" or name.lower() != EMPTY_CLASS)
     numbers = {name: number for number, name in enumerate(objects)}
     class_map = {key: numbers.get(name) for key, name in by_id.items()}
@@ -166,7 +159,7 @@ def _classes(keys: dict[str, Any], by_id: dict[int, str], task: str) -> tuple[di
 
 def settings_in(keys: dict[Any, Any]) -> dict[str, Any]:
     """The keys of a data.yaml that `Settings.parse` takes."""
-    keys = _lower_keys(keys)
+    keys = lower_keys(keys)
     if not isinstance(block := keys.get("encoding", {}), dict):
         raise InputError("`encoding:` must be a block of settings, as in `encoding: {window_ms: 50}`.")
-    return _lower_keys(block) | {key: keys[key] for key in READING_KEYS if key in keys}
+    return lower_keys(block) | {key: keys[key] for key in READING_KEYS if key in keys}

@@ -1,12 +1,14 @@
 """How classification data says its classes: by folder, by a file of intervals, or by tonic's file names."""
 
 import hashlib
+import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from evyolo.io.intervals import intervals_beside
+from evyolo.io.labels import recording_name
 
 _TONIC_TRIAL = re.compile(r"user\d\d_\w+")
 
@@ -19,10 +21,11 @@ def is_tonic_gesture(clip: Path) -> bool:
 def folder_labels(place: Path, clips: Sequence[Path], names: Collection[str]) -> dict[Path, str]:
     """Each clip's class folder: the first below `place`, passing any that only wraps the others.
 
-    A clip that lies beside the class folders has none. In a list of clips, each one's own folder is its class.
+    A clip that lies beside the class folders has none. For a list of clips, `place` is the folder that holds them all.
     """
     if not place.is_dir():
-        return {clip: clip.stem if is_tonic_gesture(clip) else clip.absolute().parent.name for clip in clips}
+        place = Path(os.path.commonpath([clip.parent for clip in clips] or [place]))
+        place = place.parent if any(clip.parent == place for clip in clips) else place
     below, known = [clip.parts[len(place.parts) : -1] for clip in clips], {name.casefold() for name in names}
     while all(len(parts) > 1 and parts[0] == below[0][0] for parts in below) and below[0][0].casefold() not in known:
         below = [parts[1:] for parts in below]
@@ -30,16 +33,20 @@ def folder_labels(place: Path, clips: Sequence[Path], names: Collection[str]) ->
     return labels | {clip: clip.stem for clip in clips if is_tonic_gesture(clip)}
 
 
-def hold_out(labels: Mapping[Path, str], shares: Mapping[str, float]) -> dict[Path, str]:
-    """Give whole files to splits, a share of each class. Names decide, so every machine and seed gets the same."""
+def hold_out(labels: Mapping[Path, str], shares: Mapping[str, float], seed: int = 0) -> dict[Path, str]:
+    """Give whole files to splits, a share of each class. Names decide, so every machine gets the same."""
     groups: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
     for path, label in labels.items():
         # The clips of one trial stay together.
         is_trial = is_tonic_gesture(path)
-        groups["" if is_trial else label.casefold()][path.parent.name if is_trial else path.stem].append(path)
+        groups["" if is_trial else label.casefold()][path.parent.name if is_trial else recording_name(path)].append(
+            path
+        )
     split_of: dict[Path, str] = {}
     for label, files in groups.items():
-        order = sorted(files, key=lambda name: hashlib.sha256(f"{label}/{name}".encode(errors="replace")).digest())
+        order = sorted(
+            files, key=lambda name: hashlib.sha256(f"{seed}/{label}/{name}".encode(errors="replace")).digest()
+        )
         held = [split for split, share in shares.items() for _ in range(max(1, round(share * len(order))))]
         for name, split in zip(order, held[: len(order) - 1] + ["train"] * len(order), strict=False):
             split_of |= dict.fromkeys(files[name], split)

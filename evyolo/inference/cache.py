@@ -11,11 +11,11 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from evyolo import __version__
-from evyolo.errors import InputError, log
+from evyolo.errors import log
 from evyolo.events import Size
 from evyolo.inference.card import ModelCard
 from evyolo.inference.engine import import_openvino
-from evyolo.io.files import atomic, cache_folder
+from evyolo.io.files import cache_folder, cached
 
 _KEPT_MODELS = 20
 
@@ -45,16 +45,9 @@ class ModelCache:
         return openvino.Core().read_model(graph, weights)
 
     def _entry(self, name: str, make: Callable[[], bytes]) -> bytes:
-        path = self._folder / name
+        is_new, content = not self._folder.exists(), cached(self._folder / name, make)
         with suppress(OSError):
-            stored = path.read_bytes()
-            if stored[:32] == hashlib.sha256(stored[32:]).digest():
-                return stored[32:]
-        content = make()
-        # A cache that cannot be written costs only time.
-        with suppress(OSError, InputError):
-            with atomic(path) as partial:
-                partial.write_bytes(hashlib.sha256(content).digest() + content)
-            for old in sorted(self._folder.parent.iterdir(), key=lambda each: -each.stat().st_mtime)[_KEPT_MODELS:]:
+            models = sorted(self._folder.parent.iterdir(), key=lambda each: -each.stat().st_mtime) if is_new else []
+            for old in models[_KEPT_MODELS:]:
                 shutil.rmtree(old)
         return content

@@ -9,13 +9,19 @@ from evyolo.io.labels import labels_beside, recording_name
 from evyolo.io.opening import SUFFIXES
 
 
+def output_names(sources: list[Path]) -> list[str]:
+    """Recordings of one name in several folders also get their folder's."""
+    names = [recording_name(source) for source in sources]
+    return (
+        names if len(set(names)) == len(names) else [f"{each.absolute().parent.name}_{each.stem}" for each in sources]
+    )
+
+
 def output_paths(target: Path | None, sources: list[Path], suffixes: tuple[str, ...], ending: str) -> list[Path | None]:
     """One checked output a source: `target` itself, `target` with each source's name added, or files in that folder."""
     if target is None:
         return [None] * len(sources)
-    names = [recording_name(source) for source in sources]
-    if len(set(names)) < len(names):
-        names = [f"{source.absolute().parent.name}_{source.stem}" for source in sources]
+    names = output_names(sources)
     if target.is_dir() or not target.suffix:
         paths = [target / f"{name}{ending}" for name in names]
     elif target.suffix.lower() not in suffixes:

@@ -1,9 +1,10 @@
 """Finding inputs, and writing outputs whole or not at all."""
 
+import hashlib
 import os
 import tempfile
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -52,3 +53,15 @@ def atomic(path: Path) -> Iterator[Path]:
             partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def cached(path: Path, make: Callable[[], bytes]) -> bytes:
+    """An entry of the cache, made again if it is lost or damaged. A cache that cannot be written costs only time."""
+    with suppress(OSError):
+        stored = path.read_bytes()
+        if stored[:32] == hashlib.sha256(stored[32:]).digest():
+            return stored[32:]
+    content = make()
+    with suppress(OSError, InputError), atomic(path) as partial:
+        partial.write_bytes(hashlib.sha256(content).digest() + content)
+    return content

@@ -1,16 +1,18 @@
 """Box files: `_bbox.npy` in every layout that Prophesee's data sets use, and CSV for detections."""
 
 import csv
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from evyolo.boxes import Boxes
-from evyolo.errors import InputError
-from evyolo.io import rvt
+from evyolo.errors import InputError, blame
+from evyolo.io import layouts, rvt
 from evyolo.io.arrays import NumpyArray, npz_members
 from evyolo.io.files import atomic, require_file
 from evyolo.io.tables import as_cell
@@ -23,12 +25,17 @@ EVENT_BBOX = np.dtype(
     }
 )
 BOX_SUFFIXES = (".npy", ".csv")
+DICTIONARY = "label_map_dictionary.json"
+EMPTY_CLASS = "empty"  # Metavision's mark for a frame that was reviewed and holds no object
+NEEDS_NAMES = "`names:` must list the classes, as in `names: [car, pedestrian]` or `names: {0: car}`."
 
 
 def recording_name(recording: Path) -> str:
     """`a` for a.h5, a_td.dat and a_td.dat.h5."""
     if recording.is_dir():
         return recording.name
+    if sequence := layouts.dsec_sequence(recording):
+        return sequence.name
     return re.sub(r"(_td|_cd)?(\.dat)?$", "", recording.stem, count=1, flags=re.IGNORECASE)
 
 
@@ -36,7 +43,33 @@ def labels_beside(recording: Path) -> Path:
     if rvt.is_recording(recording):
         return rvt.labels_of(recording)
     exact = recording.with_name(f"{recording.stem}_bbox.npy")
-    return exact if exact.exists() else recording.with_name(f"{recording_name(recording)}_bbox.npy")
+    usual = exact if exact.exists() else recording.with_name(f"{recording_name(recording)}_bbox.npy")
+    return usual if usual.exists() else layouts.labels_of(recording) or usual
+
+
+def holds_boxes(path: Path) -> bool:
+    if path.name.lower().endswith("_bbox.npy") or path.name == "labels.npz":
+        return True
+    return path.suffix.lower() == ".npy" and path.is_file() and "class_id" in (NumpyArray(path).dtype.names or ())
+
+
+def names_by_id(names: Any) -> dict[int, str]:
+    """From a list of names, or from ids with names."""
+    pairs = list(names.items() if isinstance(names, dict) else enumerate(names) if isinstance(names, list) else [])
+    if (names and not pairs) or not all(str(key).isdecimal() and isinstance(name, str | int) for key, name in pairs):
+        raise InputError(NEEDS_NAMES)
+    return dict(sorted((int(key), str(name)) for key, name in pairs))
+
+
+def names_beside(folder: Path) -> dict[int, str]:
+    """Those of Metavision's dictionary, if the folder has one."""
+    with blame(folder / DICTIONARY, ValueError):
+        return names_by_id(json.loads((folder / DICTIONARY).read_bytes())) if (folder / DICTIONARY).exists() else {}
+
+
+def write_names(folder: Path, names: Mapping[int, str]) -> None:
+    with atomic(folder / DICTIONARY) as partial:
+        partial.write_text(json.dumps(names, ensure_ascii=False, indent=2), "utf-8")
 
 
 def _load_rows(path: Path) -> np.ndarray:
@@ -66,12 +99,14 @@ def read_boxes(path: Path) -> Boxes:
         return np.full(len(rows), default or 0)
 
     t, class_id = column("t", "ts"), column("class_id")
-    xywh = np.stack([column(name) for name in "xywh"], axis=1)
-    _refuse_rows(path, ~np.isfinite(xywh).all(axis=1) | ~np.isfinite(t) | ~np.isfinite(class_id), "NaN or infinity")
-    _refuse_rows(path, xywh[:, 2:].min(axis=1) < 0, "a negative width or height")
+    x, y, w, h = map(column, "xywh")
+    _refuse_rows(
+        path, ~np.logical_and.reduce([np.isfinite(each) for each in (t, x, y, w, h, class_id)]), "NaN or infinity"
+    )
+    _refuse_rows(path, np.minimum(w, h) < 0, "a negative width or height")
     confidence, track_id = column("class_confidence", "confidence", default=1), column("track_id", default=0)
-    boxes = Boxes.of(t, xywh, class_id, confidence, track_id)
-    return boxes[np.argsort(boxes.t, kind="stable")]
+    boxes = Boxes.of(t, np.stack([x, y, w, h], axis=1), class_id, confidence, track_id)
+    return boxes[np.argsort(boxes.t, kind="stable")] if (np.diff(boxes.t) < 0).any() else boxes
 
 
 def _refuse_rows(path: Path, bad: np.ndarray, cause: str) -> None:

@@ -9,11 +9,11 @@ import numpy as np
 
 from evyolo.errors import InputError, blame, log
 from evyolo.events import Events
-from evyolo.io import rvt
+from evyolo.io import layouts, rvt
 from evyolo.io.files import PathLike, files_below, require_file
 from evyolo.io.formats.columns import TableDecoder, role_of
 from evyolo.io.formats.decoder import Decoder, ReadOptions
-from evyolo.io.labels import labels_beside, recording_name
+from evyolo.io.labels import holds_boxes, labels_beside, recording_name
 from evyolo.io.recording import CHUNK_EVENTS, Recording
 from evyolo.io.tensors import TensorFile
 
@@ -30,6 +30,7 @@ _FORMATS = [
     (None, (".csv", ".tsv", ".txt"), "text.TextDecoder"),
 ]
 SUFFIXES = [suffix for _, suffixes, _ in _FORMATS for suffix in suffixes]
+LARGE_BYTES = 32 << 20  # from here up, a pass over a file costs more than keeping its index
 _TEXT_SUFFIXES = _FORMATS[-1][1]
 
 
@@ -43,7 +44,13 @@ def open_source(source: Source, options: ReadOptions, chunk_events: int = CHUNK_
     require_file(path)
     with blame(path, OSError):
         opened = _opener(path)(path, options)
-    return opened if isinstance(opened, TensorFile) else Recording(str(path), opened, options.sensor, chunk_events)
+    if isinstance(opened, TensorFile):
+        return opened
+    status = path.stat()
+    identity = (path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns, options)
+    return Recording(
+        str(path), opened, options.sensor, chunk_events, identity if status.st_size >= LARGE_BYTES else None
+    )
 
 
 def _in_memory(source: Any, options: ReadOptions) -> Decoder:
@@ -87,6 +94,8 @@ def find_recordings(place: Path) -> list[Path]:
     for path in sorted(files, key=lambda each: SUFFIXES.index(each.suffix.lower())):
         if folder := rvt.recording_around(path):
             chosen[folder, ""] = folder
+        elif sequence := layouts.dsec_sequence(path):
+            chosen[sequence, ""] = layouts.dsec_events(sequence)
         elif path.suffix.lower() not in _TEXT_SUFFIXES or _is_table(path):
             first = chosen.setdefault((path.parent, recording_name(path)), path)
             if first != path:
@@ -94,6 +103,12 @@ def find_recordings(place: Path) -> list[Path]:
     if not chosen:
         raise InputError(f"{place} holds no recordings ({', '.join(SUFFIXES)}).")
     return sorted(chosen.values())
+
+
+def is_recording(path: Path) -> bool:
+    """Whether it is events or frames in a binary format. Text could as well be labels."""
+    is_binary = path.suffix.lower() in SUFFIXES and path.suffix.lower() not in _TEXT_SUFFIXES
+    return rvt.is_recording(path) or (is_binary and not holds_boxes(path))
 
 
 def _is_table(path: Path) -> bool:

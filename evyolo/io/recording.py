@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import Counter, deque
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,32 +14,29 @@ from evyolo.compiled import ahead, kernel, unsigned
 from evyolo.errors import InputError, blame, log
 from evyolo.events import MAX_SIDE, Events, Size, require_sensor_within_limit
 from evyolo.io.formats.decoder import Block, Decoder
+from evyolo.io.survey import Survey, kept_survey
 
 CHUNK_EVENTS = 1 << 17
 MAX_STEP_BACK_US = 100_000
 MAX_SILENCE_US = 3_600_000_000
 _MOST_RESERVED_EVENTS = 1 << 27
+_PROBED_EVENTS = 4096
 _BEFORE_ALL_US = -(2**62)
-
-
-@dataclass(frozen=True)
-class Survey:
-    """What one pass over a recording finds."""
-
-    events: int
-    first_us: int
-    last_us: int
-    extent: Size
-    cursors: list[Any]  # of each block that holds events
-    block_ends_us: np.ndarray  # the last time in each of those blocks
 
 
 class Recording:
     """Events that come out sorted and inside the sensor. `dropped` counts what that took, once all is read."""
 
     def __init__(
-        self, name: str, decoder: Decoder, sensor: Size | None = None, chunk_events: int = CHUNK_EVENTS
+        self,
+        name: str,
+        decoder: Decoder,
+        sensor: Size | None = None,
+        chunk_events: int = CHUNK_EVENTS,
+        identity: object = None,
     ) -> None:
+        """A large file has an `identity`, under which its survey is kept on disk."""
+        self._identity = identity
         self.name, self.format, self.inferred = name, decoder.format, list(decoder.inferred)
         self._decoder, self._chunk_events = decoder, chunk_events
         self.known_sensor = decoder.sensor or sensor
@@ -104,7 +102,7 @@ class Recording:
         if index not in self._recent:
             survey = self.survey
             with blame(self.name, OSError):
-                block = next(self._decoder.blocks(survey.cursors[index], self._chunk_events))
+                block = next(self._decoder.blocks(survey.cursors[index].tolist(), self._chunk_events))
                 events, _ = self._clean(block, survey.block_ends_us[index - 1] if index else _BEFORE_ALL_US, Counter())
             # Neighbouring windows share blocks.
             self._recent = dict(list(self._recent.items())[-1:]) | {index: _sized(events, self.sensor)}
@@ -112,9 +110,36 @@ class Recording:
 
     @property
     def survey(self) -> Survey:
+        if self._survey is None and self._identity is not None:
+            self._adopt(kept_survey((self._identity, self.known_sensor, self._chunk_events), self._fresh_survey))
+        return self._fresh_survey()
+
+    @cached_property
+    def span(self) -> tuple[int, int] | None:
+        """The first and last event's times. A large file that can be entered anywhere is not read whole for them."""
+        if self._identity is not None and self._survey is None:
+            with blame(self.name, OSError):
+                blocks = [
+                    next(self._decoder.blocks(cursor, _PROBED_EVENTS))
+                    for cursor in self._decoder.probes(_PROBED_EVENTS)
+                ]
+                times = [self._clean(block, _BEFORE_ALL_US, Counter())[0].t for block in blocks]
+            self._decoder.close()
+            if times and all(map(len, times)) and all(early[0] <= late[0] for early, late in pairwise(times)):
+                return int(times[0][0]), int(times[-1][-1])
+        return (self.survey.first_us, self.survey.last_us) if self.survey.events else None
+
+    def _fresh_survey(self) -> Survey:
         while self._survey is None:
             deque(self._whole_pass(), maxlen=0)
         return self._survey
+
+    def _adopt(self, survey: Survey) -> None:
+        if self._survey is None:
+            self._survey, self.dropped = survey, Counter(survey.dropped)
+            if self.known_sensor is None:
+                self.inferred.append(f"the sensor is {survey.extent[0]}×{survey.extent[1]}, the events' extent")
+            self._report()
 
     def _whole_pass(self) -> Iterator[Events]:
         dropped: Counter[str] = Counter()
@@ -132,12 +157,8 @@ class Recording:
                         yield events
         finally:
             self._decoder.close()
-        if self._survey is None:
-            self._survey = Survey(count, first_us, ends[-1] if ends else 0, extent, cursors, np.array(ends, np.int64))
-            self.dropped = +dropped
-            if self.known_sensor is None:
-                self.inferred.append(f"the sensor is {extent[0]}×{extent[1]}, the events' extent")
-            self._report()
+        last_us, table = ends[-1] if ends else 0, np.array(cursors, np.int64)
+        self._adopt(Survey(count, first_us, last_us, extent, dict(+dropped), table, np.array(ends, np.int64)))
 
     def _report(self) -> None:
         if not self.reports:

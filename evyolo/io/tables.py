@@ -50,8 +50,15 @@ class Row:
     cells: dict[str, str]
     separator: str
 
+    @property
+    def where(self) -> str:
+        return f"{self.path}, line {self.line}"
+
     def error(self, cause: str) -> InputError:
-        return InputError(f"{self.path}, line {self.line}: {cause}")
+        return InputError(f"{self.where}: {cause}")
+
+    def is_number(self, column: str) -> bool:
+        return bool(NUMBER.fullmatch(self.cells[column]))
 
     def __contains__(self, column: str) -> bool:
         return bool(self.cells.get(column))
@@ -83,18 +90,18 @@ class Row:
         return cell.replace(",", ".")
 
 
-def read_table(path: Path, columns: Mapping[str, Sequence[str]], needed: int, headless: bool = True) -> Iterator[Row]:
+def read_table(path: Path, columns: Mapping[str, Sequence[str]], needed: int) -> Iterator[Row]:
     """Rows by column. `columns` gives each one's names in a header, and the first `needed` must be there.
 
-    If `headless`, a file with no header has them in that order.
+    A file with no header has them in that order.
     """
     lines = [(number, line.strip(" ")) for number, line in enumerate(read_text(path).split("\n"), 1)]
     lines = [(number, line) for number, line in lines if line.strip('\t ,;|"')]
     if not lines:
         return
-    start, separator, order = _layout([line for _, line in lines[:MAX_TITLE_LINES]], columns, needed, headless)
+    start, separator, order = _layout([line for _, line in lines[:MAX_TITLE_LINES]], columns, needed)
     if not order:
-        wanted = ", ".join(names[0] for names in list(columns.values())[:needed])
+        wanted = ", ".join((names or [key])[0] for key, names in list(columns.items())[:needed])
         raise InputError(
             f"{path}, line {lines[0][0]}: no line from here on names the columns {wanted}, or is a row of them."
         )
@@ -113,15 +120,13 @@ def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower().replace("µ", "u"))
 
 
-def _layout(
-    lines: list[str], columns: Mapping[str, Sequence[str]], needed: int, headless: bool
-) -> tuple[int, str, list[str]]:
+def _layout(lines: list[str], columns: Mapping[str, Sequence[str]], needed: int) -> tuple[int, str, list[str]]:
     """The first row's index, the separator, and each field's column."""
     splits = [(index, each, split_line(line, each)) for index, line in enumerate(lines) for each in SEPARATORS]
     for index, separator, fields in splits:
         if {*list(columns)[:needed]} <= {*(order := _named(fields, columns))}:
             return index + 1, separator, order
-    for index, separator, fields in splits if headless else []:
+    for index, separator, fields in splits:
         numbers = sum(bool(NUMBER.fullmatch(field)) for field in fields)
         if numbers >= max(needed - 2, 2) and numbers > len(fields) / 2 and not lines[index].startswith("#"):
             return index, separator, list(columns)

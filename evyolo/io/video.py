@@ -41,18 +41,18 @@ def frame_video(
                 write(picture)
                 shown_until_us += period_us
 
-    with _video_writer(path, period_us) as write:
+    with video_writer(path, Fraction(1_000_000, period_us)) as write:
         yield show
 
 
 @contextmanager
-def _video_writer(path: Path, period_us: int) -> Iterator[Callable[[np.ndarray], None]]:
-    """Yield a function that appends a BGR picture with even sides, shown for `period_us`."""
+def video_writer(path: Path, fps: Fraction | int) -> Iterator[Callable[[np.ndarray], None]]:
+    """Yield a function that appends a BGR picture with even sides."""
     with (
         atomic(path) as partial,
         av.open(str(partial.absolute()), "w", options={"movflags": "+faststart"}) as container,
     ):
-        stream = container.add_stream("libx264", rate=Fraction(1_000_000, period_us), options=_X264)
+        stream = container.add_stream("libx264", rate=fps, options=_X264)
         stream.pix_fmt = "yuv420p"
         stream.codec_context.colorspace = 6  # BT.601, which OpenCV converts to
         stream.codec_context.thread_count = 1

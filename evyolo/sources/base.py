@@ -31,6 +31,10 @@ class Frames(ABC):
     def close(self) -> None:
         """Let go of the file. It opens again when next read."""
 
+    def at(self, t_us: int) -> Frame:
+        """The frame that a label at this time belongs to."""
+        return self[min(int(self.bounds[:, 1].searchsorted(t_us)), len(self) - 1)]
+
     def __len__(self) -> int:
         return len(self.bounds)
 

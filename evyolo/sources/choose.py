@@ -13,10 +13,12 @@ from evyolo.events import Size
 from evyolo.io.recording import Recording
 from evyolo.io.tensors import TensorFile
 from evyolo.representations import REPRESENTATIONS
-from evyolo.sources.clips import Clip, ClipEncoding
+from evyolo.sources.clips import Clip, ClipEncoding, EventClip
 from evyolo.sources.settings import Settings
 from evyolo.sources.tensor_frames import cell_side, natural_scale
 
+_LONGEST_SIDE = 640
+_SPARSE_SIDE = 512  # from here up, a sensor's single pixels fire too seldom in a window to show shapes
 _SAMPLED_FRAMES = 32
 _SAMPLED_FILES = 8
 _SATURATED_SHARE = 0.03  # of the cells that are not 0
@@ -35,6 +37,15 @@ def choose_encoding(files: Sequence[Recording | TensorFile], settings: Settings,
         )
     # A tensor's cells have saturated already, so they can only be averaged.
     return replace(encoding, pool=encoding.pool * factor)
+
+
+def choose_training_encoding(files: Sequence[Recording | TensorFile], settings: Settings) -> Encoding:
+    """A detector's."""
+    chosen = choose_encoding(files, settings, _LONGEST_SIDE)
+    is_free = not settings.fixes_size and all(isinstance(file, Recording) for file in files)
+    return (
+        replace(chosen, downscale=2) if is_free and max(chosen.size) >= _SPARSE_SIDE and chosen.scale == 1 else chosen
+    )
 
 
 def choose_clip_encoding(
@@ -59,7 +70,8 @@ def choose_clip_encoding(
 
 def fit_max_count(encoding: ClipEncoding, clips: Sequence[Clip | None]) -> ClipEncoding:
     """A clip's frames last from milliseconds to seconds, so take the least `max_count` that few cells reach."""
-    if not REPRESENTATIONS[encoding.encoding.representation].max_count:
+    kind = REPRESENTATIONS.get(encoding.encoding.representation)
+    if not (kind and kind.max_count and all(isinstance(clip, EventClip) for clip in clips)):
         return encoding
     for doublings in range(1, MAX_SATURATION.bit_length()):
         trial = replace(encoding.encoding, max_count=2.0**doublings / encoding.encoding.downscale**2)

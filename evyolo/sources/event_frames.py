@@ -10,6 +10,7 @@ import numpy as np
 from evyolo import windows
 from evyolo.encoding import UNKNOWN, Encoding, Frame
 from evyolo.errors import InputError, blame
+from evyolo.io.layouts import is_pedro_sample
 from evyolo.io.recording import Recording
 from evyolo.sources.base import Frames
 from evyolo.windows import Stream, Window
@@ -25,13 +26,21 @@ class EventFrames(Frames):
         recording.assume_sensor(encoding.sensor)
         self.path, self.recording = Path(recording.name), recording
         self.encoding = encoding.for_sensor(recording.sensor)
+        self._is_one_window = bool(encoding.window_us) and is_pedro_sample(self.path)
 
     @cached_property
     def _windows(self) -> np.ndarray:
         """Rows of `Window` fields."""
-        survey = self.recording.survey
-        with blame(self.recording.name):
-            return self.encoding.cut(survey.first_us, survey.last_us, survey.events, self.recording.chunks)
+        encoding, recording = self.encoding, self.recording
+        if not encoding.period_us:
+            first_us, last_us, count = recording.survey.first_us, recording.survey.last_us, recording.survey.events
+        else:
+            first_us, last_us = recording.span or (0, 0)
+            count = recording.span is not None
+        if count and self._is_one_window:
+            return np.array([[last_us + 1 - encoding.window_us, last_us + 1]])
+        with blame(recording.name):
+            return encoding.cut(first_us, last_us, count, recording.chunks)
 
     @cached_property
     def bounds(self) -> np.ndarray:
@@ -41,13 +50,21 @@ class EventFrames(Frames):
         return bounds
 
     def __getitem__(self, index: int) -> Frame:
-        window = Window(*self._windows[index].tolist())
+        return self._encode(Window(*self._windows[index].tolist()))
+
+    def at(self, t_us: int) -> Frame:
+        """With windows of one duration, the one that ends at this very time."""
+        return (
+            self._encode(Window(t_us - self.encoding.window_us, t_us)) if self.encoding.period_us else super().at(t_us)
+        )
+
+    def _encode(self, window: Window) -> Frame:
         pieces = self.recording.pieces(window.start_us - self.encoding.filters.look_back_us, window.end_us)
         return self.encoding.encode(pieces, window)
 
     def __iter__(self) -> Iterator[Frame]:
         # Windows that the events decide take a pass of their own, which ends before the stream starts reading ahead.
-        if not self.encoding.period_us and not len(self):
+        if (self._is_one_window or not self.encoding.period_us) and not len(self):
             return
         stream, look_back_us = Stream(self.recording.chunks()), self.encoding.filters.look_back_us
         for window, next_start_us in self._as_they_come(stream):
@@ -57,7 +74,7 @@ class EventFrames(Frames):
     def _as_they_come(self, stream: Stream) -> Iterator[tuple[Window, int]]:
         """Each window, with the next one's start. Windows by duration need no pass over the file beforehand."""
         window_us, step_us = self.encoding.window_us, self.encoding.period_us
-        if not step_us:
+        if not step_us or self._is_one_window:
             for index, row in enumerate(self._windows):
                 yield Window(*row.tolist()), self._windows[min(index + 1, len(self) - 1), 0]
         elif stream.first_us is not None:

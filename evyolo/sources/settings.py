@@ -61,6 +61,10 @@ class Settings:
         reading = read_options({key: options[key] for key in READING_KEYS if key in options})
         return cls(reading, given, _count(options, "size") if "size" in options else None, options)
 
+    @property
+    def fixes_size(self) -> bool:
+        return bool(self.long_side) or "downscale" in self.given
+
     def over(self, defaults: Mapping[str, Any]) -> Settings:
         return Settings.parse(merge(defaults, self.options))
 

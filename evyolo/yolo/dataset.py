@@ -17,6 +17,7 @@ from evyolo.yolo.augment import Augment
 
 _CACHE_SHARE_OF_FREE_MEMORY = 0.25
 _MAX_OPEN_FILES = 32
+_MOST_LISTED_FRAMES = 20_000
 
 
 class EventDataset(YOLODataset):
@@ -29,17 +30,10 @@ class EventDataset(YOLODataset):
         sizes = np.array([each.frames.encoding.size for each in recordings])
         width, height = sizes.max(axis=0).tolist()
         self.canvas = canvas_for((width, height), stride)
+        self._classes, self._samples = hyp.classes, _samples(recordings, hyp.fraction if augment else 1.0)
         self._frames: list[np.ndarray] = []
         self._open: deque[Frames] = deque()
-        super().__init__(
-            img_path="",
-            data=data,
-            hyp=hyp,
-            stride=stride,
-            augment=augment is not None,
-            classes=hyp.classes,
-            fraction=hyp.fraction if augment else 1.0,
-        )
+        super().__init__(img_path="", data=data, hyp=hyp, stride=stride, augment=augment is not None)
         needed = len(self) * data["channels"] * width * height
         if hyp.cache and needed < _CACHE_SHARE_OF_FREE_MEMORY * psutil.virtual_memory().available:
             self._frames = [self._read(index) for index in tqdm(range(len(self)), "Reading", leave=False, delay=1)]
@@ -50,32 +44,31 @@ class EventDataset(YOLODataset):
         return []  # `get_labels` names the frames
 
     def get_labels(self) -> list[dict[str, Any]]:
-        """Turn top-left boxes in sensor pixels into centre boxes, normalised by the frame's size."""
-        labels = []
-        for recording in self.recordings:
-            frames = recording.frames
-            width, height = frames.encoding.size
-            for index, boxes in recording:
-                labels.append(
-                    {
-                        "im_file": f"{frames.path}#{index}",
-                        "frame": (frames, index),
-                        "cls": boxes.class_id.astype(np.float32)[:, None],
-                        "bboxes": xyxy2xywhn(boxes.xyxy / frames.encoding.scale, width, height),
-                        "segments": (),
-                    }
-                )
-        count = self.fraction if isinstance(self.fraction, int) else max(1, round(len(labels) * self.fraction))
-        if count < len(labels):
-            labels = [labels[index] for index in np.linspace(0, len(labels) - 1, count).astype(int)]
+        """Ultralytics draws its plots and class weights from these. For a large data set, a sample does."""
+        labels = [self._label(index) for index in range(0, len(self), -(-len(self) // _MOST_LISTED_FRAMES))]
         self.im_files = [label["im_file"] for label in labels]
         return labels
+
+    def _label(self, index: int) -> dict[str, Any]:
+        """Turn top-left boxes in sensor pixels into centre boxes, normalised by the frame's size."""
+        number, position = self._samples[index]
+        frames, (frame, boxes) = self.recordings[number].frames, self.recordings[number][position]
+        boxes = boxes if self._classes is None else boxes[np.isin(boxes.class_id, self._classes)]
+        return {
+            "im_file": f"{frames.path}#{frame}",
+            "cls": boxes.class_id.astype(np.float32)[:, None],
+            "bboxes": xyxy2xywhn(boxes.xyxy / frames.encoding.scale, *frames.encoding.size),
+            "segments": (),
+        }
+
+    def __len__(self) -> int:
+        return len(self._samples)
 
     def build_transforms(self, hyp: Any) -> None:
         """None of ultralytics' transforms apply: they assume RGB, and fill with grey."""
 
     def __getitem__(self, index: int) -> dict[str, Any]:
-        label = self.labels[index]
+        label = self._label(index)
         data = self._frames[index] if self._frames else self._read(index)
         height, width = data.shape[1:]
         corners, classes = xywhn2xyxy(label["bboxes"], width, height), label["cls"]
@@ -93,9 +86,18 @@ class EventDataset(YOLODataset):
         }
 
     def _read(self, index: int) -> np.ndarray:
-        frames, position = self.labels[index]["frame"]
+        number, position = self._samples[index]
+        frames = self.recordings[number].frames
         if frames not in self._open:
             self._open.append(frames)
             if len(self._open) > _MAX_OPEN_FILES:
                 self._open.popleft().close()
-        return frames[position].data
+        return frames[self.recordings[number].labelled[position]].data
+
+
+def _samples(recordings: list[LabelledRecording], fraction: float) -> np.ndarray:
+    """Rows of a recording's number and a position among its labelled frames. A whole `fraction` is a count."""
+    counts = [len(each.times) for each in recordings]
+    rows = np.column_stack([np.repeat(np.arange(len(counts)), counts), np.concatenate([*map(np.arange, counts)])])
+    count = fraction if isinstance(fraction, int) else max(1, round(len(rows) * fraction))
+    return rows[np.linspace(0, len(rows) - 1, count).astype(int)] if count < len(rows) else rows

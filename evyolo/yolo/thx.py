@@ -19,7 +19,7 @@ def write_thx(network: Any, source: Path, target: Path) -> None:
     except ImportError as error:
         raise InputError("Writing thx needs thrindex: pip install 'evyolo[thx]'") from error
     layers = []
-    for linear in mlp.layers:
+    for linear in mlp.dense_layers():
         dense = snn.Dense(linear.in_features, linear.out_features)
         dense.linear.load_state_dict(linear.state_dict())
         layers += [dense, snn.LIF(threshold=mlp.neuron.threshold, tau_mem=float(mlp.neuron.tau), reset="subtract")]

@@ -8,14 +8,15 @@ from typing import Any
 from ultralytics.nn.tasks import DetectionModel
 from ultralytics.utils import DEFAULT_CFG_DICT
 
-from evyolo.data.clips import clip_paths
 from evyolo.data.config import DataConfig
+from evyolo.data.fit import misfits
 from evyolo.data.index import index_split
+from evyolo.data.leaks import leaks
 from evyolo.encoding import UNKNOWN, Encoding
 from evyolo.errors import InputError, blame, log
 from evyolo.io.recording import Recording
 from evyolo.planes import canvas_for
-from evyolo.sources import choose_encoding
+from evyolo.sources.choose import choose_training_encoding
 from evyolo.sources.settings import Settings
 from evyolo.yolo.augment import Augment
 from evyolo.yolo.checkpoint import METADATA_KEY, card_of, find_starting_weights, load_architecture, load_checkpoint
@@ -28,8 +29,7 @@ from evyolo.yolo.schedule import default_schedule
 from evyolo.yolo.trainer import EventTrainer, EventTraining, Plan
 
 _DEFAULT_DETECTOR = "yolo11n.yaml"
-_LONGEST_SIDE = 640
-_SPARSE_SIDE = 512  # from here up, a sensor's single pixels fire too seldom in a window to show shapes
+_QUICK_RECORDINGS, _QUICK_FRAMES = 4, 24
 _TRAINERS: dict[str, type[EventTraining]] = {"detect": EventTrainer, "classify": ClipTrainer}
 _OWN_KEYS = {
     "detect": [field.name for field in fields(Augment)],
@@ -40,7 +40,8 @@ _OWN_KEYS = {
 def new_run(model: Path, config: DataConfig, out: Path, options: dict[str, Any]) -> EventTraining:
     check_options(options, _OWN_KEYS[config.task])
     options, on_gpu = dict(options), choose_device(options.get("device")).type != "cpu"
-    _warn_of_shared_files(config, options.get("split", "val"))
+    for leak in leaks(config, list(dict.fromkeys(["train", options.get("split", "val")]))):
+        log.warning(leak)
     if config.task == "detect":
         model = Path(_DEFAULT_DETECTOR) if str(model) == "default" else model
         plan = _plan_detector(model, config, options)
@@ -89,15 +90,6 @@ def resumed_run(last: Path, config: DataConfig | None, options: dict[str, Any]) 
     return _TRAINERS[card.task](options | {"device": options.get("device")} | where, plan)
 
 
-def _warn_of_shared_files(config: DataConfig, split: str) -> None:
-    train, other = (
-        {path.resolve() for path in (config.recordings(each) if config.task == "detect" else clip_paths(config, each))}
-        for each in ("train", split)
-    )
-    if train & other:
-        log.warning(f"{min(train & other)} is in both train and {split}, so scores will be too high.")
-
-
 def _plan_detector(model: Path, config: DataConfig, options: dict[str, Any]) -> Plan:
     """Takes its own keys out of `options`."""
     start = _starting_point(model, config, options.pop("pretrained", True))
@@ -105,19 +97,19 @@ def _plan_detector(model: Path, config: DataConfig, options: dict[str, Any]) -> 
     encoding = _encoding_to_train_with(files, config.settings, start, model)
     augment = Augment(**{key: options.pop(key) for key in _OWN_KEYS["detect"] if key in options})
     splits = _index(config, encoding, options.get("split", "val"), files)
+    for fault in (each for split in splits.values() for each in misfits(split, _QUICK_RECORDINGS, _QUICK_FRAMES)[0]):
+        log.warning(f"{fault} To see more: evyolo check {config.file}")
     return Plan(config, splits, config.names, encoding, augment, start)
 
 
 def _encoding_to_train_with(files: Sequence[Any], settings: Settings, start: Any, model: Path) -> Encoding:
-    chosen = choose_encoding(files, settings, _LONGEST_SIDE)
-    if settings.long_side or "downscale" in settings.given or not all(isinstance(file, Recording) for file in files):
-        return chosen
-    if METADATA_KEY in getattr(start, "yaml", {}) and not settings.given:
+    chosen, is_unsaid = choose_training_encoding(files, settings), not settings.given and not settings.fixes_size
+    if is_unsaid and METADATA_KEY in getattr(start, "yaml", {}) and all(isinstance(file, Recording) for file in files):
         # A model that evyolo trained goes on seeing events as it has learnt to.
         learnt = card_of(start, model).encoding
         if learnt.representation != UNKNOWN:
             return learnt.for_sensor(chosen.sensor)
-    return replace(chosen, downscale=2) if max(chosen.size) >= _SPARSE_SIDE and chosen.scale == 1 else chosen
+    return chosen
 
 
 def _index(

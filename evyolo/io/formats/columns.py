@@ -10,7 +10,7 @@ import numpy as np
 
 from evyolo.errors import InputError
 from evyolo.events import MAX_SIDE, Events
-from evyolo.io.formats.decoder import Block, Decoder, ReadOptions
+from evyolo.io.formats.decoder import Block, Decoder, ReadOptions, spread
 
 MICROSECONDS_IN = {"s": 1_000_000, "ms": 1000, "us": 1, "ns": 0.001}
 SAMPLED_ROWS = 1 << 16
@@ -174,6 +174,9 @@ class TableDecoder(Decoder):
             # Columns are packed apart, so they unpack side by side.
             each = pool.map if self.expected_events > SAMPLED_ROWS else map
             yield from self._blocks(cursor or 0, size, each)
+
+    def probes(self, size: int) -> list[Any]:
+        return spread(self.expected_events, size)
 
     def _blocks(self, first: int, size: int, each: Callable[..., Any]) -> Iterator[Block]:
         for start in range(first, self.expected_events, size):

@@ -17,6 +17,7 @@ from evyolo.events import Events, Size
 MAX_HEADER_BYTES = 4 << 20
 Columns = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # t, x, y, p
 LONGEST_BURST = 64  # the most events that a kernel writes between two checks for room
+_PROBES = 8
 CUT_BYTES = "bytes of an unfinished event at the end of the file"
 
 
@@ -33,7 +34,7 @@ class ReadOptions:
 class Block:
     """Events as the file has them: not yet known to be sorted or inside the sensor."""
 
-    cursor: Any  # gives this block again when passed to `Decoder.blocks`
+    cursor: Any  # one integer or several, from which `Decoder.blocks` gives this block again
     events: Events
     dropped: Mapping[str, int] = field(default_factory=dict)
 
@@ -48,6 +49,10 @@ class Decoder(ABC):
     @abstractmethod
     def blocks(self, cursor: Any, size: int) -> Iterator[Block]:
         """Decode about `size` events at a time, from a block's cursor or, with None, from the start."""
+
+    def probes(self, size: int) -> list[Any]:
+        """Cursors of the first block, the last and a few between, if they are known without reading up to them."""
+        return []
 
     def close(self) -> None:  # noqa: B027
         """Let go of any open file. It opens again when next read."""
@@ -71,14 +76,14 @@ class WordDecoder(Decoder):
         self.is_worth_a_thread = self._word.itemsize < 4
 
     def blocks(self, cursor: Any, size: int) -> Iterator[Block]:
-        offset, remembered = cursor or (self._start, self._state)
+        offset, *remembered = cursor or (self._start, *self._state)
         state, words = (
             np.array(remembered, np.int64),
             np.empty(size * max(1, 4 // self._word.itemsize) + LONGEST_BURST, self._word),
         )
         with self._path.open("rb", buffering=0) as file:
             while True:
-                cursor, state[-1] = (offset, state.tolist()), 0
+                cursor, state[-1] = (offset, *state.tolist()), 0
                 file.seek(offset)
                 length = file.readinto(words.data)
                 events = Events.empty(0, 0, len(words) + LONGEST_BURST)
@@ -91,6 +96,11 @@ class WordDecoder(Decoder):
 
     def _missing_bytes(self, state: np.ndarray) -> int:
         return 0
+
+
+def spread(count: int, size: int) -> list[int]:
+    """Where a few blocks of `size` rows start, from the first to the one that ends with the last row."""
+    return np.linspace(0, max(count - size, 0), _PROBES).astype(int).tolist()
 
 
 def read_head(path: Path) -> bytes:

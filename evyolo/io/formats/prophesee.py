@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from evyolo.io.formats.decoder import (
     WordDecoder,
     read_head,
     require_whole_header,
+    spread,
     unwrap32,
 )
 
@@ -77,9 +79,15 @@ def _open_dat(path: Path, keys: dict[str, str], start: int, following: bytes) ->
         raise InputError(f"it holds no pixel events: its type and size bytes are {list(following)}.")
     # DAT times have 32 bits, so evyolo's own files keep the rest in the header.
     state = [int(keys.get("time_offset", 0)) % 2**62, 0, 0]
-    decoder = WordDecoder(path, start and start + len(following), "<u8", _decode_dat, state)
+    decoder = _Dat(path, start and start + len(following), "<u8", _decode_dat, state)
     decoder.format, decoder.sensor = "DAT", _sensor(keys)
     return decoder
+
+
+class _Dat(WordDecoder):
+    def probes(self, size: int) -> list[Any]:
+        # Where the clock wraps, their times do not ascend, and they are not used.
+        return [(self._start + 8 * row, *self._state) for row in spread(self.expected_events, size)]
 
 
 @kernel

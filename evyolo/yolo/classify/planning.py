@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from ultralytics.nn.tasks import BaseModel
 
-from evyolo.data.clips import ClipFile, LabelledClip, class_names, index_clips, open_clips
+from evyolo.data.clips import ClipFile, LabelledClip, class_names, index_clips, open_clips, require_learnt
 from evyolo.data.config import DataConfig
 from evyolo.encoding import Encoding
 from evyolo.errors import InputError, blame, log, quietly, require_known
@@ -33,7 +33,7 @@ from evyolo.yolo.trainer import Plan
 
 NETWORK_KEYS = sorted({key for recipe in RECIPES.values() for key in recipe.options} | {"steps", "label_smoothing"})
 _CHOICES = {"patch": (4, 8, 16, 32), "attention": ("joint", "divided")}
-_LIMITS = {"width": 8, "depth": 48, "logit_scale": 100, "steps": 128}
+_LIMITS = {"width": 8, "depth": 48, "logit_scale": 100, "steps": 128, "spike_steps": 64}
 _SAMPLED_CLIPS = 48
 _SMALL_SIDE = 48
 _FINE_TUNING_RATE = 0.3  # times the rate from scratch
@@ -75,12 +75,7 @@ def index_with_validation(
 ) -> dict[str, list[LabelledClip]]:
     train = train or index_clips(config, "train", encoding, names)
     validation = index_clips(config, split, encoding, names)
-    learnt = {each.class_id for each in train}
-    if unseen := [each for each in validation if each.class_id not in learnt]:
-        raise InputError(
-            f"{unseen[0].frames.path} has the class {names[unseen[0].class_id]!r}, but the train split has no clip of "
-            "it. Give it training clips, or move it out."
-        )
+    require_learnt(train, validation, names)
     return {"train": train, split: validation}
 
 

@@ -1,0 +1,11 @@
+# 1 Megapixel automotive (Perot et al., Prophesee, NeurIPS 2020), with its archives unpacked into one folder.
+# Run only on files built to that layout.
+#   evyolo train 1mpx.yaml path=FOLDER
+train: "train*"
+val: "val*"
+test: "test*"
+names: [pedestrian, two wheeler, car]
+class_map: {3: null, 4: null, 5: null, 6: null} # truck, bus, traffic sign and traffic light are not scored
+sensor: [1280, 720]
+unlabelled: skip
+protocol: 1mpx
