@@ -34,7 +34,7 @@ def tiles(events, caption, **settings):
     data = list(evyolo.frames(events, WINDOW_MS, **settings))[1].data
     for index, pair in enumerate(data.reshape(-1, 2, *data.shape[1:])):
         picture = render.draw_events(pair, zoom=2 * settings.get("downscale", 1))
-        render.draw_note(picture, caption if len(data) == 2 else f"{caption}, bin {index}")
+        render.draw_note(picture, caption if len(data) == 2 else f"{caption}, pair {index}")
         yield picture
 
 
@@ -52,6 +52,7 @@ def representations():
         pictures += tiles(events, name, representation=name, bins=3, max_count=20)
     pictures += tiles(events, "difference", representation="difference", max_count=20)
     pictures += tiles(events, "time_surface", representation="time_surface")
+    pictures += tiles(events, "two_kernel_surface", representation="two_kernel_surface", max_count=20)
     save("representations.png", pictures)
 
 
@@ -62,6 +63,8 @@ def filters():
     for key, value in chosen.items():
         pictures += tiles(events, f"{key}: {value}", max_count=20, **{key: value})
     pictures += tiles(events, "hot pixels and background", max_count=20, hot_pixel_hz=300, background_us=5000)
+    for chosen in ({"densest": 0.333}, {"cluster_px": 2}):
+        pictures += tiles(events, "{}: {}".format(*next(iter(chosen.items()))), max_count=20, **chosen)
     save("filters.png", pictures)
 
 

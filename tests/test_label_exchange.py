@@ -179,6 +179,7 @@ BOMB = '<!DOCTYPE a [\n<!ENTITY e SYSTEM "file:///etc/hostname">]>\n<annotations
         ("gt.txt", "1,1,5,5,9,9,1,1,1\n9,1,5,5,9,9,1,1,1", ["line 2", "8 frames"]),
         ("gt.txt", "1,1,5,5,9,9,1,7,1", ["line 1", "class 7"]),
         ("b.csv", "t,x,y,w,h,class\n50000,1,2,-3,4,0", ["line 2", "negative"]),
+        ("b.csv", "t,x1,y1,x2,y2,class\n50000,1,2,3,4,0", ["line 1", "header with t, x, y, w, h"]),
         ("b.csv", "t,x,y,w,h,class\n0.05,1,2,3,4,0", ["line 2", "whole number"]),
     ],
 )

@@ -40,7 +40,8 @@ def read_intervals(path: Path) -> list[Interval]:
         return _runs_of_labels(path)
     intervals = []
     for row in read_table(path, _COLUMNS, needed=3):
-        intervals.append(each := Interval(row.text("class"), row.whole("start"), row.whole("end")))
+        label = str(row.whole("class")) if row.is_number("class") else row.text("class")
+        intervals.append(each := Interval(label, row.whole("start"), row.whole("end")))
         if each.end_us < each.start_us:
             raise row.error(f"it ends at {each.end_us:,} µs, before it starts at {each.start_us:,}.")
     return intervals

@@ -58,7 +58,7 @@ class Row:
         return InputError(f"{self.where}: {cause}")
 
     def is_number(self, column: str) -> bool:
-        return bool(NUMBER.fullmatch(self.cells[column]))
+        return bool(NUMBER.fullmatch(self.cells.get(column, "")))
 
     def __contains__(self, column: str) -> bool:
         return bool(self.cells.get(column))
@@ -103,7 +103,7 @@ def read_table(path: Path, columns: Mapping[str, Sequence[str]], needed: int) ->
     if not order:
         wanted = ", ".join((names or [key])[0] for key, names in list(columns.items())[:needed])
         raise InputError(
-            f"{path}, line {lines[0][0]}: no line from here on names the columns {wanted}, or is a row of them."
+            f"{path}, line {lines[max(start - 1, 0)][0]}: it needs a header with {wanted}, or rows of those."
         )
     for number, line in lines[start:]:
         fields = split_line(line, separator)
@@ -129,5 +129,8 @@ def _layout(lines: list[str], columns: Mapping[str, Sequence[str]], needed: int)
     for index, separator, fields in splits:
         numbers = sum(bool(NUMBER.fullmatch(field)) for field in fields)
         if numbers >= max(needed - 2, 2) and numbers > len(fields) / 2 and not lines[index].startswith("#"):
-            return index, separator, list(columns)
+            # Under a header of other names, the columns could be in any order and unit.
+            above = split_line(lines[index - 1], separator) if index and any(columns.values()) else []
+            is_header = len(above) >= needed and (separator != " " or any(_named(above, columns)))
+            return index, separator, [] if is_header else list(columns)
     return 0, "", []

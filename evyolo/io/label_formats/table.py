@@ -28,7 +28,7 @@ def read(path: Path, record: Record) -> Document:
         if not any(side in row for side in "xywh"):
             marks.append(Mark(row.whole("t"), 0, None, where=row.where))
             continue
-        is_id = "class" in row and row.is_number("class")
+        is_id = row.is_number("class")
         label = row.text("name") if "name" in row else row.whole("class") if is_id else row.text("class")
         if is_id and isinstance(label, str):
             names.setdefault(row.whole("class"), label)

@@ -43,5 +43,6 @@ def write(folder: Path, marks: list[Mark], record: Record) -> None:
                 )
                 add(add(each, "attributes"), "attribute", name="track_id", value=mark.track)
         write_xml(folder / "Annotations" / f"{record.picture(frame)}.xml", root)
-    write_lines(folder / "ImageSets" / "Main" / f"{record.recording}.txt", map(record.picture, by_frame))
+    subset = record.recording.replace("_", "-")  # VOC keeps names with an underscore for lists of one class
+    write_lines(folder / "ImageSets" / "Main" / f"{subset}.txt", map(record.picture, by_frame))
     write_lines(folder / "labelmap.txt", ["background:::", *(f"{name}:::" for name in record.classes)])

@@ -30,14 +30,10 @@ RECIPES = {
         {"lr0": 0.001},
     ),
     "spiking-vgg": Recipe(
-        {
-            "parts": 8,
-            "adaptive": True,
-            "densest": DENSEST_SHARE,
-            "cluster_px": 2,
-            "representation": "two_kernel_surface",
-        },
-        48,
+        {"parts": 8, "adaptive": True, "representation": "two_kernel_surface"}
+        # A wide kernel keeps one blob of a small shape, and a narrow one the middles of all its strokes.
+        | {"densest": DENSEST_SHARE, "density_px": 0.4, "cluster_px": 2, "cluster_samples": 2, "cluster_size": 3},
+        40,
         {"width": 0.25, "spike_steps": 4},
         {"optimizer": "Adam", "lr0": 0.001, "batch": 10, "weight_decay": 0.0},
         loss="spike_mse",
