@@ -116,4 +116,5 @@ def _is_table(path: Path) -> bool:
     with path.open("rb") as file:
         head = file.read(1 << 16)
     is_mostly_digits = sum(map(head.count, b"0123456789")) > 0.4 * len(head)
-    return labels_beside(path).exists() or (is_mostly_digits and b"class_id" not in head)
+    is_other = path.stem.lower() in ("train", "val", "test") or b"BB_" in head or b"class_id" in head
+    return labels_beside(path).exists() or (is_mostly_digits and not is_other)
