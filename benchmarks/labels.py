@@ -58,9 +58,7 @@ def indexing(work):
         write_boxes(work / "train" / f"{number}_bbox.npy", random_boxes(random, (1 + np.arange(25_000) // 7) * 16_667))
     (work / "data.yaml").write_text("train: train\nnames: [a, b, c]")
     for window_ms in (50, 10):
-        print(
-            f"1,000 recordings, 25 million boxes, {window_ms} ms: {run(sys.executable, '-c', INDEX, work, window_ms)[1]}"
-        )
+        print(f"25 million boxes, windows of {window_ms} ms: {run(sys.executable, '-c', INDEX, work, window_ms)[1]}")
 
 
 def scoring(work):

@@ -64,7 +64,13 @@ def filters():
         pictures += tiles(events, f"{key}: {value}", max_count=20, **{key: value})
     pictures += tiles(events, "hot pixels and background", max_count=20, hot_pixel_hz=300, background_us=5000)
     for chosen in ({"densest": 0.333}, {"cluster_px": 2}):
-        pictures += tiles(events, "hot pixels and {}: {}".format(*next(iter(chosen.items()))), max_count=20, hot_pixel_hz=300, **chosen)
+        pictures += tiles(
+            events,
+            "hot pixels and {}: {}".format(*next(iter(chosen.items()))),
+            max_count=20,
+            hot_pixel_hz=300,
+            **chosen,
+        )
     save("filters.png", pictures)
 
 

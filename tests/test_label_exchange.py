@@ -213,6 +213,10 @@ def test_nothing_is_overwritten_unasked(cli, drive, name):
     assert table("drive_bbox.npy")[:, 0].tolist() == [150_000]
 
 
+def test_a_yolo_export_never_replaces_the_data_sets_own_description(cli, drive):
+    assert cli("labels", drive, ".", "--format", "yolo", "--overwrite").refused("data.yaml is an input")
+
+
 def test_a_class_name_stays_text(cli, drive):
     write_boxes(Path("drive_bbox.npy"), Boxes.of(50_000, [1, 2, 3, 4], 1))
     assert cli("labels", drive, "a.csv").status == cli("labels", drive, "a.xml", "--no-media").status == 0

@@ -1,15 +1,18 @@
 """What lies around a label file: its recording, its class names, and the record of its frames."""
 
+from dataclasses import dataclass
 from glob import escape
 from pathlib import Path
 from typing import Any
 
+from evyolo.boxes import Boxes
 from evyolo.data.config import lower_keys, settings_in
-from evyolo.errors import InputError, blame
+from evyolo.errors import InputError, blame, log
 from evyolo.io.label_formats.record import SUFFIX, Record
 from evyolo.io.labels import names_beside, names_by_id, recording_name
 from evyolo.io.opening import is_recording
 from evyolo.io.yaml_files import read_yaml
+from evyolo.sources.base import Frames
 from evyolo.sources.settings import READING_KEYS
 
 _LEVELS_UP = 3
@@ -22,6 +25,16 @@ _SHOWN_SETTINGS = (
     "representation",
     "full_scale",
 )
+
+
+@dataclass(frozen=True)
+class Labels:
+    """One recording's boxes, with what is known around them."""
+
+    boxes: Boxes
+    names: dict[int, str]
+    frames: Frames | None
+    record: Record | None = None
 
 
 def name_of(path: Path) -> str:
@@ -38,10 +51,13 @@ def _folders_around(path: Path) -> list[Path]:
     return [each for each in (path.absolute(), *path.absolute().parents[:_LEVELS_UP]) if each.is_dir()]
 
 
-def description_of(path: Path, given: Path | None) -> tuple[dict[int, str], dict[str, Any], str | None]:
-    """Class names, settings and `labels_in`, from the data.yaml that is given or lies nearest above."""
-    nearest = (each / "data.yaml" for each in _folders_around(path))
-    if (file := given or next((each for each in nearest if each.is_file()), None)) is None:
+def nearest_description(path: Path) -> Path | None:
+    return next((each / "data.yaml" for each in _folders_around(path) if (each / "data.yaml").is_file()), None)
+
+
+def description_of(path: Path, file: Path | None) -> tuple[dict[int, str], dict[str, Any], str | None]:
+    """Class names, settings and `labels_in` for a box file, from its data.yaml."""
+    if file is None:
         return next(filter(None, map(names_beside, _folders_around(path))), {}), {}, None
     keys = lower_keys(read_yaml(file))
     with blame(file):
@@ -61,5 +77,6 @@ def find_record(source: Path, target: Path) -> Record | None:
                 f"{folder} holds several records of frames. Name the one of {source.name}: --record x{SUFFIX}"
             )
         if fitting:
+            log.info(f"The frames are those of {fitting[0].recording}, by {folder / fitting[0].stem}{SUFFIX}")
             return fitting[0]
     return None

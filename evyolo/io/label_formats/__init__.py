@@ -20,6 +20,7 @@ class Format:
     suffixes: tuple[str, ...]  # of what it writes; "" for a folder
     media: str | None  # a video's or each picture's name. None where boxes are in µs and sensor pixels.
     needs_tracks: bool = False  # an object has one id, which no other in its frame has
+    frame_files: str = ""  # where each frame has a file of labels, its name
 
 
 FORMATS = {
@@ -29,8 +30,8 @@ FORMATS = {
     "coco": Format(coco.read, coco.write, (".json",), coco.PICTURES),
     "label-studio": Format(label_studio.read, label_studio.write, (".json",), "{stem}.mp4", True),
     "mot": Format(mot.read, mot.write, ("", ".txt"), "img1/{number:06d}.jpg", True),
-    "yolo": Format(yolo.read, yolo.write, ("",), "images/{picture}.jpg"),
-    "voc": Format(voc.read, voc.write, ("",), "JPEGImages/{picture}.jpg"),
+    "yolo": Format(yolo.read, yolo.write, ("",), "images/{picture}.jpg", frame_files="labels/{}.txt"),
+    "voc": Format(voc.read, voc.write, ("",), "JPEGImages/{picture}.jpg", frame_files="Annotations/{}.xml"),
 }
 
 

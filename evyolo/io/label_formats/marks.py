@@ -58,6 +58,13 @@ def grouped(marks: Iterable[Mark], field: str) -> dict[int, list[Mark]]:
     return groups
 
 
+def one_mark_where_empty(marks: list[Mark]) -> list[Mark]:
+    """A frame with boxes needs no mark of being reviewed."""
+    boxes = [mark for mark in marks if mark.box]
+    filled = {mark.frame for mark in boxes}
+    return [*boxes, *{mark.frame: mark for mark in marks if mark.frame not in filled}.values()]
+
+
 def with_empty_as_boxes(marks: Sequence[Mark], size: tuple[int, int]) -> Iterator[tuple[Mark, Box]]:
     """A video's labels have no entry for a frame, so an empty one gets a box of the class `empty`."""
     spare = max((mark.track for mark in marks), default=0) + 1
