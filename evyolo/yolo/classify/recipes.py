@@ -36,6 +36,7 @@ RECIPES = {
         40,
         {"width": 0.25, "spike_steps": 4},
         {"optimizer": "Adam", "lr0": 0.001, "batch": 10, "weight_decay": 0.0},
+        {"scale": 0.12, "translate": 0.06, "bend": 0.025},
         loss="spike_mse",
     ),
     "lif-mlp": Recipe(
