@@ -1,14 +1,17 @@
 """Indexing a data set the size of 1Mpx, and scoring a million boxes beside pycocotools.
 
-    python benchmarks/labels.py WORK_FOLDER [indexing] [scoring]
+    python benchmarks/labels.py WORK_FOLDER [indexing] [scoring] [DATA.yaml ...]
 
-The recordings are sparse files: each claims 3 GB, and holds events only where indexing looks for them.
+The recordings are sparse files: each claims 3 GB, and holds events only where indexing looks for them. For a
+data set, this shifts each recording's labels, and counts the shifts that `check` notices.
 """
 
 import json
 import sys
 import time
+from collections import Counter
 from contextlib import redirect_stdout
+from dataclasses import replace
 from io import StringIO
 from pathlib import Path
 
@@ -16,8 +19,12 @@ import numpy as np
 from detection import EVYOLO, run
 
 from evyolo.boxes import Boxes
+from evyolo.data.config import DataConfig
+from evyolo.data.fit import Fit
+from evyolo.data.index import index_split
 from evyolo.io.formats.decoder import spread
 from evyolo.io.labels import read_boxes, write_boxes
+from evyolo.sources.choose import choose_training_encoding
 
 HEADER = b"% Height 720\n% Width 1280\n\x0c\x08"
 MINUTE_US, EVENTS, PROBED = 60_000_000, 375_000_000, 8300
@@ -104,6 +111,21 @@ def scoring(work):
     print(f"mAP differs by {difference:.1e}")
 
 
+def shifts(data):
+    config, noticed = DataConfig.load(data), Counter()
+    encoding = choose_training_encoding(config.open("train"), config.settings)
+    recordings = [each for split in ("train", "val") for each in index_split(config, split, encoding)]
+    for each in recordings:
+        changed = {}
+        for frames in (0, -1, 1, -3, 3, 10):
+            fits = (each.labelled + frames >= 0) & (each.labelled + frames < len(each.frames))
+            changed[f"{frames} frames"] = replace(each, times=each.times[fits], labelled=each.labelled[fits] + frames)
+        changed |= {f"times {factor}": replace(each, boxes=each.boxes.scaled(factor)) for factor in (0.5, 0.75, 2)}
+        noticed.update({name: int(bool(Fit.of(one, 256).fault())) for name, one in changed.items()})
+    print(f"{data}, of {len(recordings)} recordings: {dict(noticed)}")
+
+
 if __name__ == "__main__":
-    for part in sys.argv[2:] or ["indexing", "scoring"]:
-        {"indexing": indexing, "scoring": scoring}[part](Path(sys.argv[1]).absolute())
+    parts = {"indexing": indexing, "scoring": scoring}
+    for part in sys.argv[2:] or parts:
+        parts[part](Path(sys.argv[1]).absolute()) if part in parts else shifts(Path(part))

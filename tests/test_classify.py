@@ -2,6 +2,7 @@
 
 import csv
 import json
+import pickletools
 import re
 import subprocess
 import sys
@@ -68,7 +69,7 @@ def test_a_long_recording_gives_a_timeline_and_a_captioned_video(cli, classifier
     assert corners[0.12] > 200 > 100 > corners[0.36]  # a yellow caption in the first gesture, and none after it
 
 
-STABLE_MODULES = [b"__builtin__", b"collections", b"torch", b"torch._utils", b"torch.nn.modules.module"]
+STABLE_MODULES = {"__builtin__", "collections", "torch", "torch._utils", "torch.nn.modules.module"}
 MODELS = [
     ["yolo11n.yaml"],
     ["vit", "patch=8", "stem=False"],
@@ -89,7 +90,8 @@ def test_every_model_trains_and_reloads_from_plain_modules(cli, tmp_path, model)
     for name in ("best", "last"):
         pickled = zipfile.ZipFile(f"run/weights/{name}.pt")
         classes = pickled.read(next(each for each in pickled.namelist() if each.endswith("data.pkl")))
-        assert set(re.findall(rb"c([\w.]+)\n\w+\n", classes)) <= {*STABLE_MODULES}
+        named = {argument.split()[0] for code, argument, _ in pickletools.genops(classes) if code.name == "GLOBAL"}
+        assert "torch.nn.modules.module" in named and named <= STABLE_MODULES
 
 
 def test_a_compiled_classifier_predicts_without_torch(classifier, clips_yaml):

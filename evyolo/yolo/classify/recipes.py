@@ -21,7 +21,7 @@ class Recipe:
 
 RECIPES = {
     "cnn": Recipe({"parts": 8}, 80, {"width": 1.0}, {"lr0": 0.003}),
-    "yolo": Recipe({"parts": 8}, 160),
+    "yolo": Recipe({"parts": 8}, 160, training={"lr0": 0.0008}, augment={"bend": 0.015}),
     "timm": Recipe({"parts": 8}, 160, training={"lr0": 0.001}),
     "vit": Recipe(
         {"parts": 16},
