@@ -17,9 +17,7 @@ from evyolo.io.files import require_file
 class Weights:
     def __init__(self, path: Path, device: str | int | None, fast: bool) -> None:
         if path.suffix.lower() != ".pt":
-            raise InputError(
-                f"{path} is an architecture, with no trained weights. Train it, or name a trained best.pt."
-            )
+            raise InputError(f"{path} is no checkpoint or run folder, so it has no weights. Name a trained best.pt.")
         require_file(path)
         self.path, self.device, self.fast, self._cache = path, device, fast, ModelCache(path)
 

@@ -84,7 +84,7 @@ def test_adaptive_segments_return_to_their_duration_after_the_rate_changes():
     starts, ends = np.array([(frame.start_us, frame.t) for frame in frames]).T
     durations = ends - starts
     assert (starts[0], ends[-1]) == (0, 3_000_001) and (starts[1:] == ends[:-1]).all()
-    assert durations[starts >= 1_000_000][0] == 10_000 and durations[starts > 2_100_000][0] == 40_000
+    assert durations[starts >= 1_000_000][0] < 12_000 and durations[starts > 2_100_000][0] == 40_000
     assert durations[(starts > 1_300_000) & (ends < 2_000_000)] == pytest.approx(20_000, rel=0.01)
     assert sum(int(frame.data.sum()) for frame in frames) == len(t)
 

@@ -2,6 +2,7 @@ import csv
 import pickle
 import signal
 import time
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -21,7 +22,7 @@ QUICK = {"epochs": 1, "plots": False}
 
 
 def prepared(data, model="yolov8n.yaml", **options):
-    trainer = new_run(str(model), DataConfig.load(data), data.parent / "run", QUICK | options)
+    trainer = new_run(Path(model), DataConfig.load(data), data.parent / "run", QUICK | options)
     trainer.setup_model()
     return trainer
 

@@ -60,7 +60,8 @@ def find_backbone(name: str, pretrained: bool | None) -> dict[str, Any] | None:
     own = name.removeprefix("timm/")
     if timm.is_model(own):
         return {"name": own, "sizes": {}, "weights": own != name or "." in own if pretrained is None else pretrained}
-    if not Path(name).is_dir() and not re.fullmatch(r"[\w.-]+/[\w.-]+", name):
+    is_on_the_hub = re.fullmatch(r"[\w.-]+/[\w.-]+", name) and not Path(name).parent.exists()
+    if not is_on_the_hub and not Path(name, "config.json").exists():
         return None
     config = json.loads(_fetch(name, "config.json").read_bytes())
     if config.get("model_type") != "vit":
