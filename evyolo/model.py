@@ -52,6 +52,7 @@ class EventYOLO:
         self._open(Path(model))
 
     def _open(self, path: Path) -> None:
+        self._name = str(path)
         if (path / "weights").is_dir():
             path = path / "weights" / "best.pt"
         if path.is_file() and path.suffix.lower() not in (".pt", ".yaml", ".yml"):
@@ -101,9 +102,11 @@ class EventYOLO:
             raise InputError("Training needs a data set: give the path of its data.yaml.")
         else:
             folder = _new_run_folder(folder, options)
+            from evyolo.yolo.classify.recipes import OWN_NAMES
             from evyolo.yolo.training import new_run
 
-            trainer = new_run(self.path, config, folder, options)
+            # An earlier run's folder may well be named after its model.
+            trainer = new_run(Path(self._name) if self._name in OWN_NAMES else self.path, config, folder, options)
         runs.remember(trainer.save_dir)
         try:
             trainer.train()

@@ -4,6 +4,7 @@ import csv
 import json
 import pickletools
 import re
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -116,6 +117,12 @@ def test_a_classifier_is_tuned_to_other_classes(cli, classifier, tmp_path):
     assert EventYOLO("run").names == {0: "a", 1: "b"} and EventYOLO("run").encoding == EventYOLO(classifier).encoding
 
 
+def test_a_run_folder_named_as_a_model_is_not_taken_for_starting_weights(cli, classifier, clips_yaml):
+    shutil.copytree(classifier.parents[1], "lif-mlp")
+    assert cli("train", clips_yaml, "--model", "lif-mlp", "--epochs", 1, "--out", "run", "plots=False").status == 0
+    assert [EventYOLO(name).card.architecture for name in ("run", "lif-mlp")] == ["lif-mlp", "cnn"]
+
+
 def test_an_interrupted_classifier_resumes(cli, tmp_path, monkeypatch):
     def stop(trainer, event):
         if event == "on_train_epoch_start" and trainer.epoch == 2:
@@ -173,8 +180,13 @@ def test_the_neuron_has_thrindexs_spikes_and_gradients(tau, threshold):
 def test_thrindexs_runner_gives_the_same_classes(cli, clips_yaml):
     model = EventYOLO("lif-mlp")
     assert model.train(clips_yaml, epochs=12, plots=False).top1 > 0.8
-    assert cli("export", "--format", "thx", "--out", "net.thx").status == 0
-    for result in list(model.predict(clips_yaml.parent / "val"))[::6]:
+    # With the first class's output neuron copied to the last, its clips are ties.
+    checkpoint = torch.load(model.path, weights_only=False)
+    for values in list(checkpoint["model"].parameters())[-2:]:
+        values[2] = values[0]
+    torch.save(checkpoint, "tied.pt")
+    assert cli("export", "tied.pt", "--format", "thx", "--out", "net.thx").status == 0
+    for result in list(EventYOLO("tied.pt").predict(clips_yaml.parent / "val"))[::4]:
         Path("in.json").write_text(json.dumps((result.frame.data.reshape(1, 20, -1) / 255).tolist()))
         runner = [Path(sys.executable).with_name("thrindex"), "run", "net.thx", "--input", "in.json"]
         transcript = subprocess.run(runner, capture_output=True, text=True, check=True).stdout

@@ -79,7 +79,7 @@ def test_steady_firing_gives_a_surface_near_zero_and_a_burst_does_not():
 
 def test_adaptive_segments_return_to_their_duration_after_the_rate_changes():
     t = np.concatenate([np.arange(0, 1_000_000, 100), np.arange(1_000_000, 2_000_000, 10), [3_000_000]])
-    events = {"t": t, "x": t % 7, "y": t % 5, "p": t % 2}
+    events = {"t": t, "x": t // 10 % 37, "y": t // 10 % 29, "p": t % 2}
     frames = list(evyolo.frames(events, window_ms=20, adaptive=True, max_count=255))
     starts, ends = np.array([(frame.start_us, frame.t) for frame in frames]).T
     durations = ends - starts

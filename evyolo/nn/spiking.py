@@ -14,6 +14,7 @@ LOGITS_A_RATE = 10.0
 _VGG11 = ((64,), (128,), (256, 256), (512, 512), (512, 512))
 _FEWEST_CHANNELS, _LARGEST_FIRST_MAP, _SMALLEST_MAP = 16, 48, 5
 _FIRST_SPREAD = 0.3  # of a layer's currents, so that a neuron takes a few steps to fire
+_TIE_BREAK = 0.01  # of a spike
 _VOTERS = 10  # output neurons a class, which make its rate finer than one spike in `steps`
 
 
@@ -34,7 +35,9 @@ class LifMlp(nn.Module):
         for layer in self.layers:
             spikes = self.neuron(layer(spikes.flatten(0, 1)).unflatten(0, (self.steps, -1)).float())
             rates.append(_rate(spikes, self.training))
-        return self.logit_scale * spikes.mean(dim=0), torch.stack(rates, dim=1)
+        # Of classes with as many spikes, thrindex's runner takes the last.
+        tie_break = torch.linspace(0, _TIE_BREAK / self.steps, spikes.shape[-1], device=spikes.device)
+        return self.logit_scale * (spikes.mean(dim=0) + tie_break), torch.stack(rates, dim=1)
 
     def dense_layers(self) -> list[nn.Linear]:
         return [fuse_linear_bn_eval(*layer) if len(layer) > 1 else layer[0] for layer in self.layers]  # type: ignore[arg-type, index, misc]

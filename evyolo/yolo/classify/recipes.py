@@ -48,3 +48,4 @@ RECIPES = {
         gradient_norm=5,
     ),
 }
+OWN_NAMES = RECIPES.keys() - {"yolo", "timm"}  # the kinds that --model names as they are

@@ -17,7 +17,7 @@ from evyolo.yolo.checkpoint import (
     load_checkpoint,
 )
 from evyolo.yolo.classify.network import EventClassifier
-from evyolo.yolo.classify.recipes import DEFAULT, RECIPES
+from evyolo.yolo.classify.recipes import DEFAULT, OWN_NAMES
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def find_start(model: Path, pretrained: bool | None) -> Start:
         return _backbone_of(stored, kept)
     if name.lower().endswith((".yaml", ".yml")):
         return _backbone_of(load_architecture(name, ("Detect", "Classify")), None)
-    if (own := name.lower().replace("_", "-")) in RECIPES.keys() - {"yolo", "timm"}:
+    if (own := name.lower().replace("_", "-")) in OWN_NAMES:
         return Start(own, own)
     from evyolo.nn.backbones import find_backbone
 
