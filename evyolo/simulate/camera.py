@@ -10,6 +10,7 @@ from evyolo.events import Events
 
 # The offset stands for dark current: without it, the darkest pixels would fire on every grey level.
 _LOG_INTENSITY = np.log(np.arange(256, dtype=np.float32) + 10)
+_HOT_HZ = 300
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Camera:
     mismatch: float = 0.1  # spread of the threshold between pixels, as a share of it
     noise_hz: float = 0.3  # random events a second at each pixel
     seed: int = 0
+    hot_pixels: int = 0
 
     def __post_init__(self) -> None:
         if not (0.02 <= self.threshold <= 5 and 0 <= self.noise_hz <= 100 and self.seed >= 0):
@@ -36,13 +38,15 @@ class Camera:
         per_threshold = (1 / (self.threshold * spread)).astype(np.float32)
         before = _LOG_INTENSITY.take(picture.ravel()) * per_threshold
         reference = before.copy()
+        hot = np.random.default_rng([self.seed, 1]).integers(picture.size, size=self.hot_pixels)
         for end_us, picture in remaining:
             after = _LOG_INTENSITY.take(picture.ravel()) * per_threshold
             pixel, share, polarity = _crossings(reference, before, after)
             noise = random.poisson(self.noise_hz * picture.size * (end_us - start_us) / 1e6)
-            pixel = np.concatenate([pixel, random.integers(picture.size, size=noise)])
-            polarity = np.concatenate([polarity, random.random(noise) < 0.5])
-            share = np.concatenate([share, random.random(noise)])
+            stuck = np.repeat(hot, random.poisson(_HOT_HZ * (end_us - start_us) / 1e6, len(hot)))
+            pixel = np.concatenate([pixel, random.integers(picture.size, size=noise), stuck])
+            polarity = np.concatenate([polarity, random.random(noise) < 0.5, np.ones(len(stuck), bool)])
+            share = np.concatenate([share, random.random(noise + len(stuck))])
             t = start_us + (share * (end_us - start_us)).astype(np.int64).clip(0, end_us - start_us - 1)
             y, x = np.divmod(pixel, width)
             events = Events(t, x.astype(np.uint16), y.astype(np.uint16), polarity.astype(np.uint8), width, height)

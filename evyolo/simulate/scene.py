@@ -16,7 +16,7 @@ def _polygon(corners: int, turn: float, inner_radius: float = 1) -> np.ndarray:
 
 
 OUTLINES = {"disc": _polygon(48, 0), "square": _polygon(4, 1 / 8), "star": _polygon(10, -1 / 4, 0.45)}
-_SUBPIXEL_BITS = 4
+SUBPIXEL_BITS = 4
 
 
 class Scene:
@@ -51,8 +51,8 @@ class Scene:
         picture = self._background.copy()
         for outline, grey in zip(self._outlines(t_us), self._grey, strict=True):
             # OpenCV counts from a pixel's centre, and boxes from its corner.
-            points = np.round((outline - 0.5) * 2**_SUBPIXEL_BITS).astype(np.int32)
-            cv2.fillPoly(picture, [points], grey, cv2.LINE_AA, _SUBPIXEL_BITS)
+            points = np.round((outline - 0.5) * 2**SUBPIXEL_BITS).astype(np.int32)
+            cv2.fillPoly(picture, [points], grey, cv2.LINE_AA, SUBPIXEL_BITS)
         return picture
 
     def pictures(self, duration_us: int, step_us: int = 5000) -> Iterator[tuple[int, np.ndarray]]:
