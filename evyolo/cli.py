@@ -134,7 +134,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     predict.add_argument("sources", type=Path, nargs="+", metavar="SOURCE", help="files or folders")
     predict.add_argument("--video", type=Path, metavar="OUT", help="an .mp4 file, or a folder")
-    predict.add_argument("--boxes", type=Path, metavar="OUT", help="an .npy or .csv file, or a folder")
+    predict.add_argument("--boxes", type=Path, metavar="OUT", help="an .npy, .csv or MOT .txt file, or a folder")
+    predict.add_argument("--track", action="store_true", help="give each object an id; track_buffer=4 is in seconds")
     predict.add_argument("--timeline", type=Path, metavar="OUT", help="a classifier's .csv file, or a folder")
 
     export = command("export", commands.export, "write a model for another runtime")

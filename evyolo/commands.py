@@ -87,7 +87,10 @@ def val(options: argparse.Namespace) -> Report:
 def predict(options: argparse.Namespace) -> Report:
     model = _trained_model(options)
     outputs = {"video": options.video, "boxes": options.boxes, "timeline": options.timeline}
-    summary = model.annotate(options.sources, **outputs | {"conf": options.conf} | _reading(options) | options.settings)
+    summary = model.annotate(
+        options.sources,
+        **outputs | {"conf": options.conf, "track": options.track} | _reading(options) | options.settings,
+    )
     return Report(str(summary), vars(summary) | {"model": str(model.path)})
 
 

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 Sources = Source | Sequence[Source]
 Options = TypeVar("Options", Thresholds, Sliding)
+_TRACK_BUFFER_S = 4
 _KINDS = {"detect": ("a detector", "boxes"), "classify": ("a classifier", "classes of clips")}
 
 
@@ -131,6 +132,8 @@ class EventYOLO:
         settings = _take(options, (*READING_KEYS, "path"))
         if (config := DataConfig.load(Path(data), **settings) if data else self._trained_on) is None:
             raise InputError("Validation needs a data set: give the path of its data.yaml.")
+        if options.get("track"):
+            raise InputError("`val` scores boxes, and no tracks. Leave `track` out.")
         runner = self._runner(options)
         if config.task != self.task:
             raise InputError(
@@ -150,8 +153,8 @@ class EventYOLO:
     def predict(self, source: Sources, **options: Any) -> Iterator[EventResults]:
         """Stream one result a window or clip, from files, folders or arrays of events.
 
-        Takes device, conf and the options of `evyolo.read`. A detector also takes iou, max_det, classes and
-        agnostic_nms; a classifier, window_ms and step_ms.
+        Takes device, conf and the options of `evyolo.read`. A detector also takes iou, max_det, classes,
+        agnostic_nms, track and track_buffer; a classifier, window_ms and step_ms.
         """
         from evyolo.yolo.predictor import ClipPredictor, EventPredictor
 
@@ -187,7 +190,7 @@ class EventYOLO:
         if not isinstance(runner := self._runner(options), Detector):
             raise InputError(f"{self.path} is a classifier, which gives no boxes.")
         (frames,) = [source] if isinstance(source, Frames) else self._recordings(source, options)
-        return Boxes.concatenate([found for _, found in runner(frames, frames.encoding, _checked(Thresholds, options))])
+        return Boxes.concatenate([found for _, found in runner(frames, _checked(Thresholds, options))])
 
     def export(self, format: str, out: PathLike | None = None) -> Path:
         """Write the model for another runtime, by default beside its checkpoint, and return the file."""
@@ -198,12 +201,19 @@ class EventYOLO:
         return target
 
     def _runner(self, options: dict[str, Any]) -> Any:
-        """The detector or classifier, on the device that the options name."""
+        """The detector or classifier, on the device that the options name, and tracking if they ask."""
         _take(options, ("stream", "verbose"))  # ultralytics' way to ask for what evyolo always does
         if (device := options.pop("device", self.device)) != self.device:
             self.device = device
             self._open(self.path)
-        return self._weights.runner
+        runner = self._weights.runner
+        if not options.pop("track", False):
+            return runner
+        if not isinstance(runner, Detector):
+            raise InputError(f"{self.path} is a classifier, which gives no boxes to track.")
+        from evyolo.yolo.tracker import TrackingDetector
+
+        return TrackingDetector(runner, options.pop("track_buffer", _TRACK_BUFFER_S))
 
     def _recordings(self, source: Any, options: dict[str, Any]) -> list[Frames]:
         reading = read_options(_take(options, READING_KEYS))

@@ -43,10 +43,8 @@ def draw_events(data: np.ndarray, size: Size | None = None, zoom: float = 1) -> 
 
 
 def captions(boxes: Boxes, names: Mapping[int, str], confidence: bool = True) -> list[str]:
-    return [
-        f"{names[class_id]} {score:.2f}" if confidence else names[class_id]
-        for class_id, score in zip(boxes.class_id.tolist(), boxes.confidence.tolist(), strict=True)
-    ]
+    rows = zip(boxes.class_id.tolist(), boxes.track_id.tolist(), boxes.confidence.tolist(), strict=True)
+    return [names[key] + f" #{track}" * bool(track) + f" {score:.2f}" * confidence for key, track, score in rows]
 
 
 def draw_boxes(picture: np.ndarray, boxes: Boxes, texts: Sequence[str], line_width: int | None = None) -> None:
@@ -59,6 +57,18 @@ def draw_boxes(picture: np.ndarray, boxes: Boxes, texts: Sequence[str], line_wid
         if text:
             tag = _tag(text, _text_scale(picture), BACKGROUND, colour)
             _paste(picture, tag, left - line_width // 2, top - len(tag))
+
+
+def draw_trails(picture: np.ndarray, history: Sequence[Boxes], zoom: float) -> None:
+    """Join the centres that each track of the last frame has had."""
+    if not history or not history[-1].track_id.any():
+        return
+    boxes, now = Boxes.concatenate(history), history[-1]
+    centres = (zoom * (boxes.xywh[:, :2] + boxes.xywh[:, 2:] / 2)).round().astype(np.int32)
+    for track, class_id in zip(now.track_id.tolist(), now.class_id.tolist(), strict=True):
+        cv2.polylines(
+            picture, [centres[boxes.track_id == track]], False, _CLASS_COLOURS[class_id % len(_CLASS_COLOURS)], 2
+        )
 
 
 def draw_note(picture: np.ndarray, text: str) -> None:

@@ -13,6 +13,7 @@ from evyolo.errors import InputError
 from evyolo.inference.decode import Thresholds
 from evyolo.inference.detector import Detector
 from evyolo.inference.outputs import output_paths
+from evyolo.io.label_formats import mot
 from evyolo.io.labels import BOX_SUFFIXES, box_writer
 from evyolo.io.video import VIDEO_SUFFIXES, frame_video
 from evyolo.sources.base import Frames
@@ -42,7 +43,7 @@ def annotate(
 ) -> Summary:
     sources = [each.path for each in recordings]
     videos = output_paths(video, sources, VIDEO_SUFFIXES, ".mp4")
-    box_files = output_paths(boxes, sources, BOX_SUFFIXES, "_bbox.npy")
+    box_files = output_paths(boxes, sources, (*BOX_SUFFIXES, ".txt"), "_bbox.npy")
     if empty := [frames.path for frames in recordings if not len(frames)]:
         raise InputError(f"{empty[0]} holds no events, so there is nothing to detect in. Leave it out.")
     summary = Summary(detector.engine(recordings[0].encoding).description, len(recordings))
@@ -68,8 +69,9 @@ def _annotate_one(
     encoding, names = frames.encoding, detector.card.names
     with ExitStack() as stack:
         show = video and stack.enter_context(frame_video(video, encoding, frames.start_us, names))
-        write_boxes = box_file and stack.enter_context(box_writer(box_file, names))
-        for frame, found in detector(frames, encoding, thresholds):
+        is_mot = box_file and box_file.suffix.lower() == ".txt"
+        write_boxes = box_file and stack.enter_context(mot.results(box_file) if is_mot else box_writer(box_file, names))
+        for frame, found in detector(frames, thresholds):
             if write_boxes:
                 write_boxes(found)
             if show:

@@ -1,6 +1,6 @@
 """Frames in, boxes out."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from evyolo.boxes import Boxes
@@ -10,27 +10,31 @@ from evyolo.inference.card import DetectorCard
 from evyolo.inference.decode import Thresholds, decode
 from evyolo.inference.engine import Engine, paired
 from evyolo.planes import canvas_for, pad
+from evyolo.sources.base import Frames
 
 
 class Detector:
     """A trained network. `val`, `predict` and the video all take their boxes from here."""
 
+    gives_tracks = False
+
     def __init__(self, card: DetectorCard, make_engine: Callable[[Size], Engine]) -> None:
         self.card = card
-        self._engine_for = cache(make_engine)
+        self.engine_for = cache(make_engine)
 
     def canvas(self, encoding: Encoding) -> Size:
         return canvas_for(encoding.size, max(self.card.strides))
 
     def engine(self, encoding: Encoding) -> Engine:
-        return self._engine_for(self.canvas(encoding))
+        return self.engine_for(self.canvas(encoding))
 
     def __call__(
-        self, frames: Iterable[Frame], encoding: Encoding, thresholds: Thresholds
+        self, frames: Frames, thresholds: Thresholds, wanted: Sequence[int] | None = None
     ) -> Iterator[tuple[Frame, Boxes]]:
-        """Yield each frame with its boxes, in sensor pixels and at the window's end time."""
-        canvas = self.canvas(encoding)
-        for frame, output in paired(self.engine(encoding), frames, lambda frame: pad(frame.data, canvas)):
+        """Yield each frame, or each `wanted` one, with its boxes in sensor pixels and at the window's end time."""
+        encoding = frames.encoding
+        canvas, chosen = self.canvas(encoding), frames if wanted is None else map(frames.__getitem__, wanted)
+        for frame, output in paired(self.engine(encoding), chosen, lambda frame: pad(frame.data, canvas)):
             boxes = decode(output, canvas, self.card.strides, thresholds, frame.t)
             boxes = boxes.scaled(encoding.scale).clipped(*encoding.sensor)
             yield frame, boxes[boxes.has_area]

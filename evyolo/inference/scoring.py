@@ -48,7 +48,7 @@ def score_detector(
             frames = recording.frames
             chosen = nearest(recording.times, frames.bounds[:, 1]) if every_time else recording.labelled
             parts = []
-            for _, found in detector(map(frames.__getitem__, np.unique(chosen)), frames.encoding, thresholds):
+            for _, found in detector(frames, thresholds, np.unique(chosen).tolist()):
                 parts.append(found)
                 progress.update()
             frames.close()

@@ -1,6 +1,7 @@
 """Video out, as H.264 that browsers play at the recording's true speed; and ordinary video in."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from fractions import Fraction
@@ -18,6 +19,7 @@ from evyolo.io.files import atomic, require_file
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv")
 _SHORTEST_PERIOD_US = 8333  # 120 pictures a second
+_TRAIL_US = 1_000_000
 _PERIOD_FOR_UNEVEN_WINDOWS_US = 20_000
 # Event pictures are mostly noise, on which slower presets and motion search save little.
 _X264 = {"preset": "ultrafast", "crf": "26", "g": "1"}
@@ -30,13 +32,15 @@ def frame_video(
     """Yield a function that shows a frame, with a caption or boxes in sensor pixels, until its time is over."""
     period_us = encoding.period_us or _PERIOD_FOR_UNEVEN_WINDOWS_US
     period_us *= math.ceil(_SHORTEST_PERIOD_US / period_us)
-    shown_until_us = start_us
+    shown_until_us, trails = start_us, deque[Boxes](maxlen=_TRAIL_US // period_us + 1)
 
     def show(frame: Frame, marks: Boxes | str | None) -> None:
         nonlocal shown_until_us
         if shown_until_us < frame.t:
             in_frame_pixels = marks.scaled(1 / encoding.scale) if isinstance(marks, Boxes) else marks
             picture = render.video_picture(frame.data, in_frame_pixels, names, frame.t - start_us)
+            trails.extend([marks] if isinstance(marks, Boxes) else [])
+            render.draw_trails(picture, trails, render.readable(encoding.size)[1] / encoding.scale)
             while shown_until_us < frame.t:
                 write(picture)
                 shown_until_us += period_us

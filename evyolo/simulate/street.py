@@ -52,7 +52,9 @@ class Street:
 
         stops = [random.uniform(radius, size - radius) for _ in range(random.integers(1, 4))]
         seconds, places = [second], [outside()]
-        for target, pause in zip([*stops, outside()], [*random.uniform(0.3, _LONGEST_PAUSE_S, len(stops)), 0], strict=True):
+        for target, pause in zip(
+            [*stops, outside()], [*random.uniform(0.3, _LONGEST_PAUSE_S, len(stops)), 0], strict=True
+        ):
             arrival = seconds[-1] + float(np.hypot(*(target - places[-1]))) / (random.uniform(0.4, 0.9) * min(size))
             seconds, places = [*seconds, arrival, arrival + pause], [*places, target, target]
         grey = random.uniform(30, 55) if random.random() < 0.5 else random.uniform(190, 230)
@@ -61,7 +63,9 @@ class Street:
 
     def _shake(self, second: float) -> np.ndarray:
         phases = [((second - start) / _SHAKE_S, reach) for start, reach in self._shakes]
-        swings = [reach * np.sin(np.pi * u) * np.sin(2 * np.pi * _SHAKE_HZ * _SHAKE_S * u) for u, reach in phases if 0 < u < 1]
+        swings = [
+            reach * np.sin(np.pi * u) * np.sin(2 * np.pi * _SHAKE_HZ * _SHAKE_S * u) for u, reach in phases if 0 < u < 1
+        ]
         return sum(swings, np.zeros(2))
 
     def _shown(self, t_us: int) -> Iterator[tuple[int, _Walker, np.ndarray, np.ndarray]]:
@@ -79,7 +83,9 @@ class Street:
             # OpenCV counts from a pixel's centre, and boxes from its corner.
             points = np.round((outline - 0.5) * 2**SUBPIXEL_BITS).astype(np.int32)
             cv2.fillPoly(cover, [points], 255, cv2.LINE_AA, SUBPIXEL_BITS)
-            picture += (_moved(walker.texture, centre - len(walker.texture) / 2, self.size) - picture) * (cover / np.float32(255))
+            picture += (_moved(walker.texture, centre - len(walker.texture) / 2, self.size) - picture) * (
+                cover / np.float32(255)
+            )
         return picture.round().astype(np.uint8)
 
     def pictures(self, step_us: int = 10_000) -> Iterator[tuple[int, np.ndarray]]:
@@ -87,7 +93,10 @@ class Street:
 
     def boxes(self, t_us: int) -> Boxes:
         """Cut to the sensor."""
-        rows = [(track, walker.class_id, *outline.min(axis=0), *np.ptp(outline, axis=0)) for track, walker, _, outline in self._shown(t_us)]
+        rows = [
+            (track, walker.class_id, *outline.min(axis=0), *np.ptp(outline, axis=0))
+            for track, walker, _, outline in self._shown(t_us)
+        ]
         table = np.reshape(rows, (-1, 6))
         whole = Boxes.of(t_us, table[:, 2:], table[:, 1], track_id=table[:, 0])
         cut = whole.clipped(*self.size)

@@ -67,6 +67,7 @@ class EventResults(Results):
         if self.boxes is not None and boxes:
             rows = torch.as_tensor(self.boxes.data)
             found = as_boxes(rows[:, :4], rows[:, -1], rows[:, -2])
+            found.track_id[:] = rows[:, 4].cpu() if self.boxes.is_track else 0
             texts = render.captions(found, self.names, conf) if labels else [""] * len(found)
             render.draw_boxes(picture, found, texts, line_width)
         if save:
@@ -103,10 +104,9 @@ class EventPredictor(_Streaming, DetectionPredictor):
 
     def results_of(self, source: list[Frames]) -> Iterator[EventResults]:
         for frames in source:
-            for frame, boxes in self.model(frames, frames.encoding, self.thresholds):
-                rows = torch.from_numpy(
-                    np.column_stack([boxes.xyxy, boxes.confidence, boxes.class_id]).astype(np.float32)
-                )
+            for frame, boxes in self.model(frames, self.thresholds):
+                ids = [boxes.track_id] * self.model.gives_tracks
+                rows = torch.from_numpy(np.column_stack([boxes.xyxy, *ids, boxes.confidence, boxes.class_id])).float()
                 yield EventResults(frame, frames.encoding, str(frames.path), self.model.card.names, boxes=rows)
 
 

@@ -1,8 +1,13 @@
 """MOT's gt.txt, as CVAT has it: frames and classes count from 1, and pixels from 0."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
+from evyolo.boxes import Boxes
 from evyolo.errors import log
+from evyolo.io.files import atomic
 from evyolo.io.label_formats.marks import Document, Mark, name_at, read_names, with_empty_as_boxes, write_lines
 from evyolo.io.label_formats.record import Record
 from evyolo.io.labels import EMPTY_CLASS
@@ -28,7 +33,7 @@ def read(path: Path, record: Record) -> Document:
     return Document(marks, dict(enumerate(listed)))
 
 
-def line(frame: int, track: int, box: tuple[float, ...], confidence: float, class_index: int) -> str:
+def _line(frame: int, track: int, box: tuple[float, ...], confidence: float, class_index: int) -> str:
     place = ",".join(f"{value:.4f}" for value in box)
     return f"{frame + 1},{track},{place},{1 if confidence == 1 else f'{max(confidence, 1e-6):.6f}'},{class_index + 1},1"
 
@@ -37,10 +42,23 @@ def write(path: Path, marks: list[Mark], record: Record) -> None:
     names, table = [*record.classes, EMPTY_CLASS], path if path.suffix else path / "gt" / "gt.txt"
     rows = with_empty_as_boxes(marks, record.size)
     write_lines(
-        table, (line(mark.frame, mark.track, box, mark.confidence, names.index(str(mark.label))) for mark, box in rows)
+        table, (_line(mark.frame, mark.track, box, mark.confidence, names.index(str(mark.label))) for mark, box in rows)
     )
     write_lines(table.with_name("labels.txt"), names)
     if not path.suffix:
         facts = {"name": record.recording, "imDir": "img1", "frameRate": record.fps, "seqLength": len(record.times_us)}
         facts |= {"imWidth": record.size[0], "imHeight": record.size[1], "imExt": ".jpg"}
         write_lines(path / "seqinfo.ini", ["[Sequence]", *(f"{key}={value}" for key, value in facts.items())])
+
+
+@contextmanager
+def results(path: Path) -> Iterator[Callable[[Boxes], object]]:
+    """Yield a function that appends the next frame's boxes."""
+    with atomic(path) as partial, partial.open("w", encoding="utf-8") as file:
+
+        def append(frame: int, boxes: Boxes) -> None:
+            columns = (boxes.track_id, boxes.xywh, boxes.confidence, boxes.class_id)
+            file.writelines(f"{_line(frame, *row)}\n" for row in zip(*(each.tolist() for each in columns), strict=True))
+
+        frames = count()
+        yield lambda boxes: append(next(frames), boxes)

@@ -1,0 +1,64 @@
+"""Ultralytics' ByteTrack, on the clock of a recording."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from ultralytics.engine.results import Boxes as Rows
+from ultralytics.trackers.basetrack import TrackState
+from ultralytics.trackers.byte_tracker import BYTETracker
+
+from evyolo.boxes import Boxes
+from evyolo.encoding import Frame
+from evyolo.errors import InputError
+from evyolo.inference.decode import Thresholds
+from evyolo.inference.detector import Detector
+from evyolo.sources.base import Frames
+
+_LEAST_CONFIDENCE = 0.1  # weaker detections than `conf` start no track, but keep one going
+
+
+class EventTracker(BYTETracker):
+    def __init__(self, conf: float, buffer_s: float) -> None:
+        thresholds = {"track_high_thresh": conf, "new_track_thresh": conf, "track_low_thresh": _LEAST_CONFIDENCE}
+        super().__init__(SimpleNamespace(track_buffer=0, match_thresh=0.8, fuse_score=True, **thresholds))
+        self._buffer_us, self._recent_us = buffer_s * 1e6, deque[int]()
+
+    def follow(self, t_us: int, boxes: Boxes) -> Boxes:
+        """The detections that belong to a track, with its id. Call it for every window, silent ones too."""
+        # ByteTrack counts frames, and windows may differ in length.
+        self._recent_us.append(t_us)
+        while self._recent_us[0] <= t_us - self._buffer_us:
+            self._recent_us.popleft()
+        self.max_frames_lost = len(self._recent_us)
+        rows = np.column_stack([boxes.xyxy, boxes.confidence, boxes.class_id]).astype(np.float32)
+        tracks = self.update(Rows(rows, (0, 0))).reshape(-1, 8).astype(np.int64)
+        tracks = tracks[np.argsort(tracks[:, -1])]
+        return replace(boxes[tracks[:, -1]], track_id=tracks[:, 4])
+
+    def multi_predict(self, tracks: Sequence[Any]) -> None:
+        # What an event camera loses sight of has most likely stopped, so it is looked for where it was.
+        for track in tracks:
+            if track.state == TrackState.Lost:
+                track.mean[4:] = 0
+        super().multi_predict(tracks)
+
+
+class TrackingDetector(Detector):
+    """Its boxes have track ids, which count from 1 in each recording."""
+
+    gives_tracks = True
+
+    def __init__(self, detector: Detector, buffer_s: float) -> None:
+        if not isinstance(buffer_s, int | float) or not 0 < buffer_s <= 3600:
+            raise InputError(f"track_buffer is in seconds, above 0 and 3,600 at most, not {buffer_s}.")
+        super().__init__(detector.card, detector.engine_for)
+        self._buffer_s = buffer_s
+
+    def __call__(self, frames: Frames, thresholds: Thresholds) -> Iterator[tuple[Frame, Boxes]]:  # type: ignore[override]
+        tracker = EventTracker(thresholds.conf, self._buffer_s)
+        for frame, boxes in super().__call__(frames, replace(thresholds, conf=min(thresholds.conf, _LEAST_CONFIDENCE))):
+            yield frame, tracker.follow(frame.t, boxes)
