@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from evyolo import windows
+from evyolo import memory, windows
 from evyolo.errors import InputError, require_known
 from evyolo.events import Events, Size, require_sensor_within_limit
 from evyolo.filters import Filters
@@ -21,6 +21,7 @@ SCHEMA = 2
 MAX_CHANNELS = 256
 MAX_FRAME_BYTES = 1 << 28
 MAX_SATURATION = 65_535
+_MAX_MEMORY_FRAMES = 100_000
 UNKNOWN = "tensor"  # the representation of a tensor file that does not say how it was made
 
 
@@ -51,6 +52,7 @@ class Encoding:
     pool: int = 1  # the side, in cells, of a block that is then averaged
     signed: bool = False  # values have a sign, so each channel of a tensor file becomes two
     full_scale: float = 0.0  # an unknown tensor's value that reaches 255; 0 for 1.0 in floats and 255 in bytes
+    memory_us: int = 0  # how long, at least, a detector's input keeps the last events of each place
 
     def __post_init__(self) -> None:
         require_known("representation", self.representation, [*REPRESENTATIONS, UNKNOWN])
@@ -62,6 +64,10 @@ class Encoding:
             )
         if self.adaptive and (self.window_events or self.step):
             raise InputError("`adaptive` goes with window_ms or parts, and with no step.")
+        if self.memory_us and not self.period_us <= self.memory_us <= _MAX_MEMORY_FRAMES * self.period_us:
+            raise InputError(
+                f"`memory_ms` needs windows of one duration, and must last from 1 to {_MAX_MEMORY_FRAMES:,} of them."
+            )
         if not 0 < self.channels <= MAX_CHANNELS:
             raise InputError(f"{self.channels} channels are outside the limit of 1 to {MAX_CHANNELS}.")
         if min(self.downscale, self.pool) < 1 or not 0 < self.max_count * self.downscale**2 <= MAX_SATURATION:
@@ -82,6 +88,11 @@ class Encoding:
     def period_us(self) -> int:
         """The time from one frame to the next, or 0 where the events decide it."""
         return 0 if self.adaptive else self.window_us and (self.step or self.window_us)
+
+    @property
+    def input_channels(self) -> int:
+        """A window's own, and those of its memory."""
+        return self.channels + memory.CHANNELS * bool(self.memory_us)
 
     def for_sensor(self, sensor: Size) -> Encoding:
         """For another camera: cells of the size that brings its frames nearest to this one's."""
@@ -138,9 +149,10 @@ class Encoding:
 
     def describe(self) -> str:
         shape = f"{self.channels}×{self.size[1]}×{self.size[0]}"
-        return f"{self.representation}, {shape}, {self.describe_windows()}" + (
-            f", {self.filters}" if self.filters else ""
+        extras = f", {self.filters}" * bool(self.filters) + f", {self.memory_us / 1000:g} ms of memory" * bool(
+            self.memory_us
         )
+        return f"{self.representation}, {shape}, {self.describe_windows()}{extras}"
 
     def to_dict(self) -> dict[str, Any]:
         return {"schema": SCHEMA, **asdict(self)}

@@ -19,7 +19,7 @@ class ModelCard:
     @property
     def channels(self) -> int:
         """Of the network's input."""
-        return self.encoding.channels
+        return self.encoding.input_channels
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"task": self.task, "names": list(self.names.values()), "encoding": self.encoding.to_dict()}

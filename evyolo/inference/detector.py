@@ -33,8 +33,10 @@ class Detector:
     ) -> Iterator[tuple[Frame, Boxes]]:
         """Yield each frame, or each `wanted` one, with its boxes in sensor pixels and at the window's end time."""
         encoding = frames.encoding
-        canvas, chosen = self.canvas(encoding), frames if wanted is None else map(frames.__getitem__, wanted)
-        for frame, output in paired(self.engine(encoding), chosen, lambda frame: pad(frame.data, canvas)):
+        canvas = self.canvas(encoding)
+        for (frame, _), output in paired(
+            self.engine(encoding), frames.inputs(wanted), lambda pair: pad(pair[1], canvas)
+        ):
             boxes = decode(output, canvas, self.card.strides, thresholds, frame.t)
             boxes = boxes.scaled(encoding.scale).clipped(*encoding.sensor)
             yield frame, boxes[boxes.has_area]

@@ -53,4 +53,5 @@ def frames(
     """
     settings = Settings.parse(options | {"window_ms": window_ms})
     opened = open_source(source, settings.reading, chunk_events)
-    return iter(as_frames(opened, encoding or choose_encoding([opened], settings), settings.reading))
+    inputs = as_frames(opened, encoding or choose_encoding([opened], settings), settings.reading).inputs()
+    return (Frame(frame.t, data, frame.start_us) for frame, data in inputs)

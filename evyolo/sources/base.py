@@ -1,12 +1,13 @@
 """What training and prediction need of a file: its frames, by index and in order."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
 from evyolo.encoding import Encoding, Frame
+from evyolo.memory import Memory
 
 
 class Frames(ABC):
@@ -30,6 +31,21 @@ class Frames(ABC):
     @abstractmethod
     def close(self) -> None:
         """Let go of the file. It opens again when next read."""
+
+    def inputs(self, wanted: Iterable[int] | None = None) -> Iterator[tuple[Frame, np.ndarray]]:
+        """Each frame, or each of the ascending `wanted` ones, with a detector's input: its data and any memory."""
+        if not self.encoding.memory_us:
+            yield from ((frame, frame.data) for frame in (self if wanted is None else map(self.__getitem__, wanted)))
+            return
+        memory, seen = Memory(-(-self.encoding.memory_us // self.encoding.period_us), *self.encoding.size[::-1]), 0
+        if wanted is None:
+            yield from ((frame, memory(index, frame.data)) for index, frame in enumerate(self))
+        for last in wanted or ():
+            for index in range(max(seen, memory.first_needed(last)), last + 1):
+                frame = self[index]
+                data = memory(index, frame.data)
+            seen = last + 1
+            yield frame, data
 
     def at(self, t_us: int) -> Frame:
         """The frame that a label at this time belongs to."""

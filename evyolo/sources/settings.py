@@ -23,7 +23,7 @@ _FILTER_LIMITS = {"densest": 1, "density_px": 64, "cluster_px": 16, "cluster_sam
 _WINDOW_KEYS = ["window_ms", "window_events", "parts"]
 ENCODING_KEYS = [
     *_WINDOW_KEYS,
-    *["step_ms", "step_events", "adaptive"],
+    *["step_ms", "step_events", "adaptive", "memory_ms"],
     *["representation", "bins", "max_count", "full_scale", "size", "downscale", "filters"],
     *_FILTER_KEYS,
 ]
@@ -105,6 +105,8 @@ def _windows(options: dict[str, Any]) -> dict[str, Any]:
         raise InputError("give one kind of window: window_ms with step_ms, window_events with step_events, or parts.")
     given = {"window_us": 0, "window_events": 0, "parts": 0, "step": 0} if kinds else {}
     given |= {key: _count(options, key) for key in ("window_events", "parts") if key in options}
+    if "memory_ms" in options:
+        given["memory_us"] = round(1000 * _number(options, "memory_ms")) if options["memory_ms"] else 0
     if "adaptive" in options:
         given["adaptive"] = switch("adaptive", options["adaptive"])
     if "window_ms" in options:

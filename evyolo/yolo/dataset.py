@@ -1,6 +1,9 @@
 """Labelled event frames as an ultralytics data set."""
 
 from collections import deque
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -36,7 +39,7 @@ class EventDataset(YOLODataset):
         super().__init__(img_path="", data=data, hyp=hyp, stride=stride, augment=augment is not None)
         needed = len(self) * data["channels"] * width * height
         if hyp.cache and needed < _CACHE_SHARE_OF_FREE_MEMORY * psutil.virtual_memory().available:
-            self._frames = [self._read(index) for index in tqdm(range(len(self)), "Reading", leave=False, delay=1)]
+            self._frames = list(tqdm(self._read(self._samples), "Reading", len(self), leave=False, delay=1))
         while self._open:
             self._open.pop().close()
 
@@ -69,7 +72,7 @@ class EventDataset(YOLODataset):
 
     def __getitem__(self, index: int) -> dict[str, Any]:
         label = self._label(index)
-        data = self._frames[index] if self._frames else self._read(index)
+        data = self._frames[index] if self._frames else next(self._read(self._samples[index, None]))
         height, width = data.shape[1:]
         corners, classes = xywhn2xyxy(label["bboxes"], width, height), label["cls"]
         if self.augmentation:
@@ -85,14 +88,16 @@ class EventDataset(YOLODataset):
             "ratio_pad": ((1.0, 1.0), (0, 0)),
         }
 
-    def _read(self, index: int) -> np.ndarray:
-        number, position = self._samples[index]
-        frames = self.recordings[number].frames
-        if frames not in self._open:
-            self._open.append(frames)
-            if len(self._open) > _MAX_OPEN_FILES:
-                self._open.popleft().close()
-        return frames[self.recordings[number].labelled[position]].data
+    def _read(self, samples: np.ndarray) -> Iterator[np.ndarray]:
+        """A recording's samples share one pass, which a memory needs."""
+        for number, rows in groupby(samples.tolist(), itemgetter(0)):
+            recording = self.recordings[number]
+            if recording.frames not in self._open:
+                self._open.append(recording.frames)
+                if len(self._open) > _MAX_OPEN_FILES:
+                    self._open.popleft().close()
+            wanted = [int(recording.labelled[position]) for _, position in rows]
+            yield from (data for _, data in recording.frames.inputs(wanted))
 
 
 def _samples(recordings: list[LabelledRecording], fraction: float) -> np.ndarray:

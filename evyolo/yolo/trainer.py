@@ -65,7 +65,7 @@ class EventTraining(Private, BaseTrainer):
     def get_dataset(self) -> dict[str, Any]:
         # Ultralytics' own reader would download a font, and run a `download:` key.
         splits, names = {name: name for name in self.plan.splits}, self.plan.names
-        return {**splits, "names": names, "nc": len(names), "channels": self.plan.encoding.channels}
+        return {**splits, "names": names, "nc": len(names), "channels": self.plan.encoding.input_channels}
 
     def build_network(self, metadata: dict[str, Any]) -> torch.nn.Module:
         """The network to train, with `metadata` in its `yaml`."""

@@ -39,6 +39,8 @@ def plan_classifier(model: Path, config: DataConfig, options: dict[str, Any]) ->
     """The plan, and the recipe's defaults for ultralytics. Takes its own keys out of `options`."""
     if given := [key for key in _FOR_DETECTORS if options.get(key) not in (None, DEFAULT_CFG_DICT[key])]:
         raise InputError(f"{given[0]}={options[given[0]]} is not supported for classifiers. Leave it out.")
+    if config.settings.given.get("memory_us"):
+        raise InputError("`memory_ms` is for detectors. A classifier sees all of a clip at once.")
     start = find_start(model, options.pop("pretrained", None))
     recipe, source = RECIPES[start.kind], start.source
     network_options = recipe.options | start.options | _given_options(start.kind, recipe, options)

@@ -1,0 +1,74 @@
+"""Memory in the encoding."""
+
+import json
+from pathlib import Path
+
+import encoders
+import numpy as np
+import pytest
+from helpers import blocks, write_h5, write_labels, write_yaml
+from scipy.ndimage import uniform_filter
+
+import evyolo
+from evyolo.io.formats.decoder import ReadOptions
+from evyolo.sources import as_frames, choose_encoding
+from evyolo.sources.settings import Settings
+
+EVENTS = encoders.random_events(0, 30_000, (60, 40), 1_000_000)
+
+
+def test_the_memory_follows_its_definition():
+    plain = np.array([each.data for each in evyolo.frames(EVENTS, max_count=2)], float)
+    remembered = np.array([each.data for each in evyolo.frames(EVENTS, max_count=2, memory_ms=300)])
+    assert np.array_equal(remembered[:, :2], plain)
+    for index, found in enumerate(remembered[:, 2:]):
+        total = np.zeros_like(plain[0])
+        for frame in plain[max(0, index // 6 * 6 - 6) : index + 1]:
+            total = total * np.exp(-uniform_filter(frame.sum(axis=0).clip(0, 255), 31, mode="mirror") / 20) + frame
+        assert abs(found - 255 * np.sqrt(total.clip(0, 1020) / 1020)).max() < 1
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_frames_have_the_bytes_of_the_stream(seed):
+    random = np.random.default_rng(seed)
+    options = {
+        "memory_ms": int(random.integers(20, 400)),
+        "window_ms": 20,
+        "representation": ["histogram", "voxel_grid"][seed % 2],
+    }
+    streamed = np.array([each.data for each in evyolo.frames(EVENTS, **options)])
+    recording = evyolo.open_recording(EVENTS)
+    frames = as_frames(recording, choose_encoding([recording], Settings.parse(options)), ReadOptions())
+    wanted = np.sort(random.choice(len(streamed), 1 + seed, replace=False)).tolist()
+    assert np.array_equal([data for _, data in frames.inputs(wanted)], streamed[wanted])
+
+
+def test_a_detector_keeps_seeing_what_stopped_and_val_agrees_with_predict(cli, tmp_path):
+    for seed, (split, count) in enumerate({"train": 150, "val": 20}.items()):
+        # Each block shows in one frame of four, and is labelled in the silent one after. It is forgotten by the next.
+        shown, rows = blocks(count, seed=seed)
+        data = np.zeros((4 * count, *shown.shape[1:]), np.float32)
+        data[0::4] = shown
+        write_labels(write_h5(tmp_path / split / "a.h5", data), [(4 * t - 100_000, *rest) for t, *rest in rows])
+    data = write_yaml(tmp_path)
+    assert cli("train", data, "--model", "yolov8n.yaml", "--epochs", 14, "memory_ms=100", "plots=False").status == 0
+    direct = cli("val", data, "--json").json()
+    assert cli("predict", "val", "--boxes", "found", "--conf", 0.001, "--video", "a.mp4").status == 0
+    assert cli("val", data, "--boxes", "found", "--json").json()["map"] == pytest.approx(direct["map"], abs=1e-6)
+    assert (
+        direct["map50"] > 0.7
+        and json.loads(cli("info", "runs/train/weights/best.pt", "--json").out)["frame_shape"][0] == 4
+    )
+
+
+def test_a_tensor_file_holds_no_memory(cli):
+    Path("a.dat").write_bytes(encoders.dat(EVENTS))
+    assert cli("convert", "a.dat", "a.h5", "memory_ms=200").status == 0
+    assert len(next(evyolo.frames("a.h5")).data) == 2
+    stored, direct = ([each.data for each in evyolo.frames(name, memory_ms=200)] for name in ("a.h5", "a.dat"))
+    assert np.array_equal(stored, direct)
+
+
+def test_memory_needs_windows_of_one_duration():
+    with pytest.raises(evyolo.InputError, match="one duration"):
+        evyolo.frames(EVENTS, window_events=100, memory_ms=500)
