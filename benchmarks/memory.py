@@ -79,7 +79,7 @@ def idf1(model, folder):
         accumulators.append(motmetrics.MOTAccumulator(auto_id=True))
         for t in TIMES:
             labels, now = scene.boxes(t), found[found.t == t]
-            distances = motmetrics.distances.iou_matrix(labels.xywh, now.xywh, max_iou=0.5)
+            distances = np.where(labels.iou(now) >= 0.5, 1 - labels.iou(now), np.nan)
             accumulators[-1].update(labels.track_id, now.track_id, distances)
     return motmetrics.metrics.create().compute_many(accumulators, ["idf1"], generate_overall=True)["idf1"]["OVERALL"]
 

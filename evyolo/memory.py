@@ -10,7 +10,7 @@ import numpy as np
 from evyolo.compiled import kernel
 
 CHANNELS = 2  # OFF and ON
-_NEIGHBOURHOOD = 31  # the side, in a frame's pixels, of the square whose activity a pixel forgets by
+_REACH = 10  # a pixel forgets by the activity in a square that reaches this part of the frame's long side from it
 _FORGETTING = 20  # the mean byte in that square at which a pixel keeps 1/e of its count
 _FULL = 4 * 255  # the sum of bytes that reaches 255, along a square root
 
@@ -39,7 +39,7 @@ class Memory:
         pair = (
             data if len(data) == CHANNELS else np.stack([data[0::2].max(axis=0), data[len(data) > 1 :: 2].max(axis=0)])
         )
-        activity = cv2.blur(cv2.add(*pair).astype(np.float32), (_NEIGHBOURHOOD, _NEIGHBOURHOOD))
+        activity = cv2.blur(cv2.add(*pair).astype(np.float32), (2 * (max(data.shape[1:]) // _REACH) + 1,) * 2)
         older, newer = self._sums[(turn + 1) % 2], self._sums[turn % 2]
         _add(pair, cv2.exp(activity * np.float32(-1 / _FORGETTING)), older, newer, stacked[len(data) :])
         return stacked

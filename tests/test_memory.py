@@ -24,7 +24,7 @@ def test_the_memory_follows_its_definition():
     for index, found in enumerate(remembered[:, 2:]):
         total = np.zeros_like(plain[0])
         for frame in plain[max(0, index // 6 * 6 - 6) : index + 1]:
-            total = total * np.exp(-uniform_filter(frame.sum(axis=0).clip(0, 255), 31, mode="mirror") / 20) + frame
+            total = total * np.exp(-uniform_filter(frame.sum(axis=0).clip(0, 255), 13, mode="mirror") / 20) + frame
         assert abs(found - 255 * np.sqrt(total.clip(0, 1020) / 1020)).max() < 1
 
 

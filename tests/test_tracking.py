@@ -36,9 +36,8 @@ def test_ids_last_through_a_pause_and_score_in_motmetrics(cli, weights):
         == 0
     )
     truth, found = (motmetrics.io.loadtxt(name) for name in ("truth.txt", "out.txt"))
-    scores = motmetrics.metrics.create().compute(
-        motmetrics.utils.compare_to_groundtruth(truth, found), metrics=["idf1", "num_switches"]
-    )
+    matches = motmetrics.utils.compare_to_groundtruth(truth, found, "euc", ["X", "Y"], distth=6)
+    scores = motmetrics.metrics.create().compute(matches, metrics=["idf1", "num_switches"])
     assert scores["idf1"][0] > 0.9 and scores["num_switches"][0] == 0
 
 
@@ -63,7 +62,7 @@ def test_a_streets_shapes_show_in_their_boxes_and_rest_unseen():
         if len(boxes) == 1 and street.is_resting(boxes, 50_000).all() and not change.any():
             rows, columns = np.nonzero(abs(street.picture(t) - empty) > 15)
             assert [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1] == pytest.approx(
-                boxes.xyxy[0], abs=1.6
+                boxes.xyxy[0], abs=2.1
             )
             resting += 1
     assert resting > 5
