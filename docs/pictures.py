@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -14,6 +15,7 @@ import evyolo
 from evyolo import render
 from evyolo.simulate.camera import Camera
 from evyolo.simulate.scene import Scene
+from evyolo.simulate.street import Street
 
 FOLDER = Path(__file__).with_name("pictures")
 SENSOR, WINDOW_MS = (160, 112), 150
@@ -74,6 +76,17 @@ def filters():
     save("filters.png", pictures)
 
 
+def memory():
+    street = Street(SENSOR, 10_000_000, seed=3, shakes=0)
+    events = evyolo.Events.concatenate(list(Camera().watch(street.pictures())))
+    frame = list(evyolo.frames(events, memory_ms=4000))[131]
+    pictures = [cv2.cvtColor(cv2.resize(street.picture(frame.t), None, fx=2, fy=2), cv2.COLOR_GRAY2BGR)]
+    pictures += [render.draw_events(pair, zoom=2) for pair in (frame.data[:2], frame.data[2:])]
+    for picture, caption in zip(pictures, ("scene", "window", "memory"), strict=True):
+        render.draw_note(picture, caption)
+    save("memory.png", pictures)
+
+
 def animation(video):
     with av.open(video) as container:
         frames = [frame.to_image().resize((432, 288)) for frame in container.decode(video=0)][:70]
@@ -86,5 +99,6 @@ if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     representations()
     filters()
+    memory()
     for path in sys.argv[1:]:
         animation(path)
