@@ -125,7 +125,7 @@ def speed(data, work):
 
 
 if __name__ == "__main__":
-    parts = {"street": street, "eyes": real("eyes", 2), "people": real("people", 1), "speed": speed}
+    parts = {"street": street, "eyes": real("eyes", 1), "people": real("people", 1), "speed": speed}
     data_folder, work_folder = Path(sys.argv[1]).absolute(), Path(sys.argv[2]).absolute()
     work_folder.mkdir(parents=True, exist_ok=True)
     for part in sys.argv[3:] or parts:
