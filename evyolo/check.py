@@ -108,7 +108,7 @@ def _describe_recordings(recordings: Sequence[LabelledRecording], names: dict[in
     quantiles = np.percentile(sizes, [5, 50, 95], axis=0).T.round(1).tolist() if len(sizes) else [None, None]
     return {
         "recordings": len(recordings),
-        "duration_s": round(sum(int(each.frames.bounds[-1, 1]) - each.frames.start_us for each in recordings) / 1e6, 2),
+        "duration_s": round(sum(each.duration_us for each in recordings) / 1e6, 2),
         "sensors": sorted({"{}×{}".format(*each.frames.encoding.sensor) for each in recordings}),
         "labelled_frames": sum(len(each.times) for each in recordings),
         "label_rate_hz": round(1e6 / float(np.median(steps)), 2) if len(steps) else None,

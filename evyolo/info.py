@@ -90,12 +90,12 @@ def _tensors(file: TensorFile) -> dict[str, Any]:
     }
 
 
-def as_text(facts: dict[str, Any], indent: str = "") -> str:
+def as_text(facts: dict[str, Any], indent: str = "", keys_are_names: bool = False) -> str:
     lines = []
     for key, value in facts.items():
-        label = f"{indent}{key.replace('_', ' ')}"
+        label = indent + (key if keys_are_names else key.replace("_", " "))
         if isinstance(value, dict) and value:
-            lines += [label, as_text(value, f"{indent}  ")]
+            lines += [label, as_text(value, f"{indent}  ", key.endswith("by_class"))]
         else:
             shown = ", ".join(map(str, value)) if isinstance(value, list | tuple | dict) else value
             lines.append(f"{label:<20} {'–' if shown in (None, '') else shown}")

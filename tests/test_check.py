@@ -99,7 +99,7 @@ def test_real_labels_raise_no_alarm(cli, name):
 def test_recordings_are_split_whole_and_by_seed(cli, tmp_path):
     for index in range(20):
         frames, rows = blocks(2, seed=index)
-        write_labels(write_h5(tmp_path / "all" / f"day{index % 2}" / f"r {index}.h5", frames), rows)
+        write_labels(write_h5(tmp_path / "all" / f"day{index % 10}" / f"r {index // 10}.h5", frames), rows)
 
     def lists(out, *options):
         assert cli("split", "all", "--out", out, *options).status == 0

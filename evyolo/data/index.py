@@ -31,6 +31,7 @@ class LabelledRecording:
     times: np.ndarray  # of the labels to use, ascending; some perhaps with no box
     labelled: np.ndarray  # each of those times' frame
     boxes: Boxes  # at those times, in sensor pixels, with the model's classes
+    duration_us: int  # of the part that is the split's
 
     def __iter__(self) -> Iterator[tuple[int, Boxes]]:
         return map(self.__getitem__, range(len(self.times)))
@@ -72,6 +73,7 @@ def match_labels(
         raise InputError(f"{frames.path} holds no events. Move it out of the split.")
     if isinstance(frames, EventFrames):
         tally.update(frames.recording.dropped)
+        frames.recording.reports = True  # a large file has not been read yet, and says what it drops when it is
     require_same_clock(boxes.t, frames.bounds, path)
     boxes, bounds = replace(boxes, t=without_jitter(boxes.t)), frames.bounds
     times, rows = np.unique(boxes.t, return_counts=True)
@@ -91,7 +93,8 @@ def match_labels(
         labelled = np.append(labelled, others)[order]
     else:
         tally["unlabelled frames skipped"] += len(others)
-    return LabelledRecording(frames, times, labelled, boxes[np.repeat(used, rows) & is_object])
+    duration_us = int(np.diff(bounds[:, 1], prepend=frames.start_us)[is_ours].sum())
+    return LabelledRecording(frames, times, labelled, boxes[np.repeat(used, rows) & is_object], duration_us)
 
 
 def _read_labels(config: DataConfig, frames: Frames, path: Path) -> Boxes:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
@@ -36,12 +36,16 @@ def folder_labels(place: Path, clips: Sequence[Path], names: Collection[str]) ->
 def hold_out(labels: Mapping[Path, str], shares: Mapping[str, float], seed: int = 0) -> dict[Path, str]:
     """Give whole files to splits, a share of each class. Names decide, so every machine gets the same."""
     groups: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
+    uses = Counter(map(recording_name, labels))
     for path, label in labels.items():
         # The clips of one trial stay together.
-        is_trial = is_tonic_gesture(path)
-        groups["" if is_trial else label.casefold()][path.parent.name if is_trial else recording_name(path)].append(
-            path
-        )
+        if is_tonic_gesture(path):
+            groups[""][path.parent.name].append(path)
+        else:
+            name = recording_name(path)
+            groups[label.casefold()][f"{path.parent.name}/{name}" if not label and uses[name] > 1 else name].append(
+                path
+            )
     split_of: dict[Path, str] = {}
     for label, files in groups.items():
         order = sorted(

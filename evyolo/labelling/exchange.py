@@ -56,8 +56,8 @@ def convert_labels(
     comes_back, goes_out = target.suffix.lower() == ".npy", holds_boxes(source) or is_recording(source)
     home = source if goes_out or not comes_back else target
     description = Path(data) if data else nearest_description(home)
-    known, described, labels_in = description_of(home, description)
-    known, settings = dict(enumerate(names)) if names else known, Settings.parse(merge(described, options))
+    stated, described, labels_in = description_of(home, description)
+    known, settings = dict(enumerate(names)) if names else stated, Settings.parse(merge(described, options))
     path = Path(recording) if recording else source if is_recording(source) else recording_of(home)
     inputs = {each.resolve() for each in (source, path, description) if each}
     if target.is_file() and (not overwrite or target.resolve() in inputs):
@@ -75,7 +75,7 @@ def convert_labels(
 
     if comes_back:
         write_boxes(target, labels.boxes)
-        if labels.names and not known:
+        if labels.names and not stated:
             write_names(target.parent, labels.names)
         written = str(target)
     else:
