@@ -22,10 +22,10 @@ _LEAST_CONFIDENCE = 0.1  # weaker detections than `conf` start no track, but kee
 
 
 class EventTracker(BYTETracker):
-    def __init__(self, conf: float, buffer_s: float, has_memory: bool) -> None:
+    def __init__(self, conf: float, buffer_s: float) -> None:
         thresholds = {"track_high_thresh": conf, "new_track_thresh": conf, "track_low_thresh": _LEAST_CONFIDENCE}
         super().__init__(SimpleNamespace(track_buffer=0, match_thresh=0.8, fuse_score=True, **thresholds))
-        self._buffer_us, self._recent_us, self._has_memory = buffer_s * 1e6, deque[int](), has_memory
+        self._buffer_us, self._recent_us = buffer_s * 1e6, deque[int]()
 
     def follow(self, t_us: int, boxes: Boxes) -> Boxes:
         """The detections that belong to a track, with its id. Call it for every window, silent ones too."""
@@ -40,9 +40,9 @@ class EventTracker(BYTETracker):
         return replace(boxes[tracks[:, -1]], track_id=tracks[:, 4])
 
     def multi_predict(self, tracks: Sequence[Any]) -> None:
-        # What a detector with no memory loses has most likely stopped, so it is looked for where it was.
+        # What an event camera loses sight of has most likely stopped, so it is looked for where it was.
         for track in tracks:
-            if track.state == TrackState.Lost and not self._has_memory:
+            if track.state == TrackState.Lost:
                 track.mean[4:] = 0
         super().multi_predict(tracks)
 
@@ -59,6 +59,6 @@ class TrackingDetector(Detector):
         self._buffer_s = buffer_s
 
     def __call__(self, frames: Frames, thresholds: Thresholds) -> Iterator[tuple[Frame, Boxes]]:  # type: ignore[override]
-        tracker = EventTracker(thresholds.conf, self._buffer_s, bool(frames.encoding.memory_us))
+        tracker = EventTracker(thresholds.conf, self._buffer_s)
         for frame, boxes in super().__call__(frames, replace(thresholds, conf=min(thresholds.conf, _LEAST_CONFIDENCE))):
             yield frame, tracker.follow(frame.t, boxes)
