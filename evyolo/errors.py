@@ -54,3 +54,8 @@ def require_known(what: str, name: object, known: Any) -> None:
         close = get_close_matches(str(name), [str(each) for each in known], n=1)
         hint = f"Did you mean {close[0]}?" if close else f"Choose from {', '.join(map(str, known))}."
         raise InputError(f"unknown {what} {name!r}. {hint}")
+
+
+def require_fraction(name: str, value: object) -> None:
+    if not isinstance(value, int | float) or not 0 <= value <= 1:
+        raise InputError(f"{name} must be a fraction from 0 to 1, not {value}.")

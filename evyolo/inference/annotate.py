@@ -12,7 +12,7 @@ from tqdm import tqdm
 from evyolo.errors import InputError
 from evyolo.inference.decode import Thresholds
 from evyolo.inference.detector import Detector
-from evyolo.inference.outputs import output_paths
+from evyolo.inference.outputs import describe_outputs, output_paths
 from evyolo.io.label_formats import mot
 from evyolo.io.labels import BOX_SUFFIXES, box_writer
 from evyolo.io.video import VIDEO_SUFFIXES, frame_video
@@ -30,7 +30,7 @@ class Summary:
     outputs: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
-        written = ", ".join(self.outputs) if len(self.outputs) <= 2 else f"{len(self.outputs)} files"
+        written = describe_outputs(self.outputs)
         return (
             f"{self.detections} detections in {self.frames} frames ({self.recorded_seconds:.1f} s recorded), "
             f"{self.frames / self.seconds:.0f} frames/s with {self.engine}; "

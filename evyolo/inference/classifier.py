@@ -11,7 +11,7 @@ from itertools import groupby
 import numpy as np
 
 from evyolo.encoding import Frame
-from evyolo.errors import InputError
+from evyolo.errors import InputError, require_fraction
 from evyolo.events import Size
 from evyolo.inference.card import ClassifierCard
 from evyolo.inference.engine import Engine, paired
@@ -44,8 +44,7 @@ class Sliding:
         for name, value in (("window_ms", self.window_ms), ("step_ms", self.step_ms)):
             if value is not None and not (isinstance(value, int | float) and 0.001 <= value < 1e9):
                 raise InputError(f"{name} must be a number above 0, not {value}.")
-        if not isinstance(self.conf, int | float) or not 0 <= self.conf <= 1:
-            raise InputError(f"conf must be a fraction from 0 to 1, not {self.conf}.")
+        require_fraction("conf", self.conf)
 
 
 class Classifier:

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from evyolo.boxes import Boxes
-from evyolo.errors import InputError
+from evyolo.errors import InputError, require_fraction
 from evyolo.events import Size
 from evyolo.inference.engine import HeadOutput
 
@@ -28,9 +28,8 @@ class Thresholds:
     agnostic_nms: bool = False
 
     def __post_init__(self) -> None:
-        for name, value in (("conf", self.conf), ("iou", self.iou)):
-            if not isinstance(value, int | float) or not 0 <= value <= 1:
-                raise InputError(f"{name} must be a fraction from 0 to 1, not {value}.")
+        require_fraction("conf", self.conf)
+        require_fraction("iou", self.iou)
         if not isinstance(self.max_det, int) or self.max_det < 1:
             raise InputError(f"max_det must be a whole number from 1 up, not {self.max_det}.")
 

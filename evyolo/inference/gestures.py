@@ -15,7 +15,7 @@ from tqdm import tqdm
 from evyolo import render
 from evyolo.encoding import Encoding
 from evyolo.inference.classifier import Classifier, Sliding, Verdict
-from evyolo.inference.outputs import output_paths
+from evyolo.inference.outputs import describe_outputs, output_paths
 from evyolo.io.intervals import Interval, write_intervals
 from evyolo.io.video import VIDEO_SUFFIXES, frame_video
 from evyolo.sources.base import Frames
@@ -45,7 +45,7 @@ class Gestures:
             for row in result["timeline"]:
                 start, end = (render.clock(row[key] - result["start_us"]) for key in ("start_us", "end_us"))
                 lines.append(f"  {start} – {end}  {row['label']} {row['confidence']:.2f}")
-        written = ", ".join(self.outputs) if len(self.outputs) <= 2 else f"{len(self.outputs)} files"
+        written = describe_outputs(self.outputs)
         return "\n".join(lines + [f"wrote {written}"] * bool(written))
 
 
