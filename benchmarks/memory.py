@@ -25,7 +25,7 @@ from evyolo.simulate.street import Street
 
 SENSOR, DURATION_US, WINDOW_US = (128, 96), 20_000_000, 50_000
 SEEDS = {"train": range(24), "val": range(100, 103), "test": range(200, 208)}
-VARIANTS = {"plain": [], "memory": ["memory_ms=4000"]}
+VARIANTS = {"plain": ["memory_ms=0"], "memory": ["memory_ms=4000"]}
 NAMES = dict(enumerate(OUTLINES))
 TIMES = np.arange(WINDOW_US, DURATION_US + 1, WINDOW_US)
 
@@ -101,11 +101,11 @@ def street(data, work):
                 print(f"street, {title}, seed {seed}: {shown}, {result['epochs'][-1]['time']:.0f} s", flush=True)
 
 
-def real(name, seeds):
+def real(name, *options):
     def compare(data, work):
-        for seed in range(seeds):
+        for seed in range(3):
             for title, pairs in VARIANTS.items():
-                if result := trained(data / name, work, "default", "epochs=30", f"seed={seed}", *pairs):
+                if result := trained(data / name, work, "default", "epochs=30", f"seed={seed}", *pairs, *options):
                     scores = f"mAP50 {result['map50']:.3f}, mAP {result['map']:.3f}"
                     print(f"{name}, {title}, seed {seed}: {scores}, {result['epochs'][-1]['time']:.0f} s", flush=True)
 
@@ -125,7 +125,7 @@ def speed(data, work):
 
 
 if __name__ == "__main__":
-    parts = {"street": street, "eyes": real("eyes", 1), "people": real("people", 1), "speed": speed}
+    parts = {"street": street, "eyes": real("eyes"), "people": real("people", "size=160"), "speed": speed}
     data_folder, work_folder = Path(sys.argv[1]).absolute(), Path(sys.argv[2]).absolute()
     work_folder.mkdir(parents=True, exist_ok=True)
     for part in sys.argv[3:] or parts:

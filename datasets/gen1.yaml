@@ -8,3 +8,6 @@ names: [car, pedestrian]
 sensor: [304, 240]
 unlabelled: skip # a few recordings have no labels
 protocol: gen1
+# The settings that we would enter, not run:
+#   torchrun --nproc-per-node 4 -m evyolo train gen1.yaml path=FOLDER --model yolo11m.yaml --epochs 60 batch=64 \
+#     representation=stacked_histogram bins=5 memory_ms=4000 scale=0.5 translate=0.25 lr0=0.001

@@ -24,6 +24,7 @@ from evyolo.errors import InputError
 from evyolo.info import as_text
 from evyolo.io.files import require_writable
 from evyolo.io.video import save_picture
+from evyolo.sampling import evenly
 from evyolo.sources import as_frames
 from evyolo.sources.choose import choose_clip_encoding, choose_training_encoding, fit_max_count
 
@@ -104,7 +105,7 @@ def _check_recordings(config: DataConfig, findings: Findings) -> list[np.ndarray
 def _describe_recordings(recordings: Sequence[LabelledRecording], names: dict[int, str]) -> dict[str, Any]:
     steps = np.concatenate([np.diff(each.times) for each in recordings])
     counts = sum(np.bincount(each.boxes.class_id, minlength=len(names)) for each in recordings)
-    sizes = np.concatenate([each.boxes.xywh[:: len(each.boxes) // 2000 + 1, 2:] for each in recordings])
+    sizes = np.concatenate([evenly(each.boxes.xywh, 2000)[:, 2:] for each in recordings])
     quantiles = np.percentile(sizes, [5, 50, 95], axis=0).T.round(1).tolist() if len(sizes) else [None, None]
     return {
         "recordings": len(recordings),
@@ -188,7 +189,7 @@ def _check_clips(config: DataConfig, findings: Findings) -> list[np.ndarray]:
             } | dict(+tally)
             findings.notes += [f"{split}: {count} {what}." for what, count in (+tally).items()]
             _judge_balance(split, findings.splits[split]["clips_by_class"], findings)
-            shown = [(each, each.read()) for each in clips[:: -(-len(clips) // (2 * _TILES_A_SPLIT))]]
+            shown = [(each, each.read()) for each in evenly(clips, 2 * _TILES_A_SPLIT)]
             drawn = fit_max_count(encoding, [clip for _, clip in shown])
             tiles += [
                 render.draw_clip(drawn.encode(clip), names[each.class_id], f"{split}/{each.name}")

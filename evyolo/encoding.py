@@ -17,7 +17,7 @@ from evyolo.planes import average_blocks
 from evyolo.representations import REPRESENTATIONS, Grid
 from evyolo.windows import MAX_WINDOWS, Window
 
-SCHEMA = 2
+SCHEMA = 3
 MAX_CHANNELS = 256
 MAX_FRAME_BYTES = 1 << 28
 MAX_SATURATION = 65_535
@@ -53,6 +53,7 @@ class Encoding:
     signed: bool = False  # values have a sign, so each channel of a tensor file becomes two
     full_scale: float = 0.0  # an unknown tensor's value that reaches 255; 0 for 1.0 in floats and 255 in bytes
     memory_us: int = 0  # how long, at least, a detector's input keeps the last events of each place
+    forgetting: float = 20.0  # the activity, as a mean byte, at which that memory keeps 1/e of a count
 
     def __post_init__(self) -> None:
         require_known("representation", self.representation, [*REPRESENTATIONS, UNKNOWN])
@@ -93,6 +94,10 @@ class Encoding:
     def input_channels(self) -> int:
         """A window's own, and those of its memory."""
         return self.channels + memory.CHANNELS * bool(self.memory_us)
+
+    def new_memory(self, share: float = 1) -> memory.Memory:
+        """An empty one, which lasts this share of the setting."""
+        return memory.Memory(math.ceil(share * self.memory_us / self.period_us), self.forgetting, self.size)
 
     def for_sensor(self, sensor: Size) -> Encoding:
         """For another camera: cells of the size that brings its frames nearest to this one's."""

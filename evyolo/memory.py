@@ -8,21 +8,33 @@ import cv2
 import numpy as np
 
 from evyolo.compiled import kernel
+from evyolo.events import Size
 
 CHANNELS = 2  # OFF and ON
 _REACH = 10  # a pixel forgets by the activity in a square that reaches this part of the frame's long side from it
-_FORGETTING = 20  # the mean byte in that square at which a pixel keeps 1/e of its count
 _FULL = 4 * 255  # the sum of bytes that reaches 255, along a square root
+
+
+def activity(data: np.ndarray) -> np.ndarray:
+    """The mean byte, of both polarities together, in a square around each pixel."""
+    return cv2.blur(cv2.add(*_polarities(data)).astype(np.float32), (2 * (max(data.shape[1:]) // _REACH) + 1,) * 2)
+
+
+def _polarities(data: np.ndarray) -> np.ndarray:
+    """Time bins count as one window, and a tensor's single channel as both polarities."""
+    return data if len(data) == CHANNELS else np.stack([data[0::2].max(axis=0), data[len(data) > 1 :: 2].max(axis=0)])
 
 
 class Memory:
     """Reaches back from `frames` to twice as many, so the bytes are the same from wherever a file is entered.
 
-    It has two sums, each of which starts afresh in turn. The older one is shown.
+    It has two sums, each of which starts afresh in turn. The older one is shown. `forgetting` is the activity at which
+    a pixel keeps 1/e of its count.
     """
 
-    def __init__(self, frames: int, height: int, width: int) -> None:
-        self._frames, self._sums = frames, np.zeros((2, CHANNELS, height, width), np.float32)
+    def __init__(self, frames: int, forgetting: float, size: Size) -> None:
+        self._frames, self._forgetting = frames, forgetting
+        self._sums = np.zeros((2, CHANNELS, size[1], size[0]), np.float32)
 
     def first_needed(self, index: int) -> int:
         """The first frame that this one's memory holds."""
@@ -35,13 +47,8 @@ class Memory:
             self._sums[turn % 2] = 0
         stacked = np.empty((len(data) + CHANNELS, *data.shape[1:]), np.uint8)
         stacked[: len(data)] = data
-        # Time bins count as one window, and a tensor's single channel as both polarities.
-        pair = (
-            data if len(data) == CHANNELS else np.stack([data[0::2].max(axis=0), data[len(data) > 1 :: 2].max(axis=0)])
-        )
-        activity = cv2.blur(cv2.add(*pair).astype(np.float32), (2 * (max(data.shape[1:]) // _REACH) + 1,) * 2)
-        older, newer = self._sums[(turn + 1) % 2], self._sums[turn % 2]
-        _add(pair, cv2.exp(activity * np.float32(-1 / _FORGETTING)), older, newer, stacked[len(data) :])
+        pair, older, newer = _polarities(data), self._sums[(turn + 1) % 2], self._sums[turn % 2]
+        _add(pair, cv2.exp(activity(pair) * np.float32(-1 / self._forgetting)), older, newer, stacked[len(data) :])
         return stacked
 
 

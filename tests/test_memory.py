@@ -72,3 +72,25 @@ def test_a_tensor_file_holds_no_memory(cli):
 def test_memory_needs_windows_of_one_duration():
     with pytest.raises(evyolo.InputError, match="one duration"):
         evyolo.frames(EVENTS, window_events=100, memory_ms=500)
+
+
+def write_steady_square(folder, events_a_pixel):
+    """A 64×64 sensor, whose middle 32×32 pixels each fire so often in every window."""
+    y, x, _, window = np.indices((32, 32, events_a_pixel, 8)).reshape(4, -1)
+    order = np.argsort(window, kind="stable")
+    for split in ("train", "val"):
+        (folder / split).mkdir()
+        t = window[order] * 50_000 + len(split)
+        np.savez(folder / split / "a.npz", t=t, x=x[order] + 16, y=y[order] + 16, p=x[order] % 2)
+        write_labels(folder / split / "a.npz", [(50_000 * k, 16, 16, 32, 32, 0) for k in range(1, 9)])
+    return write_yaml(folder, sensor=[64, 64])
+
+
+@pytest.mark.parametrize(
+    ("options", "memory_us", "forgetting"),
+    [({}, 4_000_000, 2 * 51), ({"forgetting": 7, "cache": False}, 4_000_000, 7), ({"memory_ms": 0}, 0, 20)],
+)
+def test_events_get_a_memory_that_is_fitted_to_their_rate(tmp_path, options, memory_us, forgetting):
+    model = evyolo.EventYOLO("yolov8n.yaml")
+    model.train(write_steady_square(tmp_path, 2), epochs=1, plots=False, **options)
+    assert (model.encoding.memory_us, model.encoding.forgetting) == (memory_us, forgetting)

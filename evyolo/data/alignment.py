@@ -6,6 +6,7 @@ import numpy as np
 
 from evyolo.boxes import Boxes
 from evyolo.errors import InputError
+from evyolo.sampling import evenly
 from evyolo.sources.base import Frames
 
 _JITTER_US = 2000
@@ -81,7 +82,7 @@ def pixel_scale(frames: Frames, boxes: Boxes, path: Path, labels_in: str | None)
     # Both readings fit the frame, so ask which one puts the boxes on the events.
     as_sensor, as_tensor = np.zeros(2), np.zeros(2)
     times = np.unique(boxes.t)
-    for t in times[:: -(-len(times) // _SAMPLED_FRAMES)]:
+    for t in evenly(times, _SAMPLED_FRAMES):
         activity, shown = frames.at(t).data.sum(axis=0), boxes[boxes.t == t]
         as_sensor += _activity_and_area(activity, shown.scaled(1 / encoding.scale))
         as_tensor += _activity_and_area(activity, shown.scaled(cell / encoding.scale))

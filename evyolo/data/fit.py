@@ -14,6 +14,7 @@ import numpy as np
 
 from evyolo.data.index import LabelledRecording
 from evyolo.events import Size
+from evyolo.sampling import evenly
 
 Array = np.ndarray
 _OFFSETS = np.array([-20, -10, -5, -3, -2, -1, 0, 1, 2, 3, 5, 10, 20])  # in frames
@@ -54,7 +55,7 @@ class Fit:
     def of(cls, recording: LabelledRecording, samples: int) -> Fit:
         frames, scale = recording.frames, recording.frames.encoding.scale
         with_boxes = np.flatnonzero(np.isin(recording.times, recording.boxes.t))
-        chosen = [recording[each] for each in with_boxes[:: max(1, -(-len(with_boxes) // samples))]]
+        chosen = [recording[each] for each in evenly(with_boxes, samples)]
         own_frame = np.repeat([index for index, _ in chosen], [len(boxes) for _, boxes in chosen]).astype(int)
         corners = np.concatenate([np.zeros((0, 4)), *(boxes.xyxy / scale for _, boxes in chosen)])
         by_offset, by_mend = np.full((len(corners), len(_OFFSETS)), np.nan), np.zeros((len(corners), len(_MENDS)))
@@ -142,7 +143,7 @@ def _sum_and_area(sums: Array, corners: Array) -> tuple[Array, Array]:
 
 def misfits(recordings: Sequence[LabelledRecording], most: int, samples: int) -> tuple[list[str], Fit]:
     """Messages on `most` of the recordings or, where each alone has too few boxes to tell, on all together."""
-    chosen = recordings[:: -(-len(recordings) // most)]
+    chosen = evenly(recordings, most)
     fits = [Fit.of(each, samples) for each in chosen]
     faults = defaultdict(list)
     for recording, fit in zip(chosen, fits, strict=True):

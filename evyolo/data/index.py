@@ -32,6 +32,7 @@ class LabelledRecording:
     labelled: np.ndarray  # each of those times' frame
     boxes: Boxes  # at those times, in sensor pixels, with the model's classes
     duration_us: int  # of the part that is the split's
+    spacing_us: float  # of all its label times, or 0
 
     def __iter__(self) -> Iterator[tuple[int, Boxes]]:
         return map(self.__getitem__, range(len(self.times)))
@@ -77,6 +78,7 @@ def match_labels(
     require_same_clock(boxes.t, frames.bounds, path)
     boxes, bounds = replace(boxes, t=without_jitter(boxes.t)), frames.bounds
     times, rows = np.unique(boxes.t, return_counts=True)
+    spacing_us = float(np.median(np.diff(times))) if len(times) > 1 else 0
     frame_of, is_last = assign_to_frames(times, bounds)
     is_ours = np.ones(len(bounds), bool)
     if stretches := config.splits.stretches(config.source_of(split), frames.path):
@@ -94,7 +96,8 @@ def match_labels(
     else:
         tally["unlabelled frames skipped"] += len(others)
     duration_us = int(np.diff(bounds[:, 1], prepend=frames.start_us)[is_ours].sum())
-    return LabelledRecording(frames, times, labelled, boxes[np.repeat(used, rows) & is_object], duration_us)
+    kept = boxes[np.repeat(used, rows) & is_object]
+    return LabelledRecording(frames, times, labelled, kept, duration_us, spacing_us)
 
 
 def _read_labels(config: DataConfig, frames: Frames, path: Path) -> Boxes:

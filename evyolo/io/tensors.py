@@ -145,7 +145,7 @@ def _attributes(encoding: Encoding) -> dict[str, Any]:
         "mode": "n_events" if encoding.window_events else "delta_t",
         "n_events": encoding.window_events,
         "max_incr_per_pixel": float(encoding.max_count),
-        _OWN_ATTRIBUTE: json.dumps(replace(encoding, memory_us=0).to_dict()),
+        _OWN_ATTRIBUTE: json.dumps(replace(encoding, memory_us=0, forgetting=Encoding.forgetting).to_dict()),
     }
     if name == "voxel_grid":
         attributes["split_polarity"] = not encoding.signed

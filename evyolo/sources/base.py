@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from evyolo.encoding import Encoding, Frame
-from evyolo.memory import Memory
 
 
 class Frames(ABC):
@@ -32,12 +31,14 @@ class Frames(ABC):
     def close(self) -> None:
         """Let go of the file. It opens again when next read."""
 
-    def inputs(self, wanted: Iterable[int] | None = None) -> Iterator[tuple[Frame, np.ndarray]]:
+    def inputs(
+        self, wanted: Iterable[int] | None = None, memory_share: float = 1
+    ) -> Iterator[tuple[Frame, np.ndarray]]:
         """Each frame, or each of the ascending `wanted` ones, with a detector's input: its data and any memory."""
         if not self.encoding.memory_us:
             yield from ((frame, frame.data) for frame in (self if wanted is None else map(self.__getitem__, wanted)))
             return
-        memory, seen = Memory(-(-self.encoding.memory_us // self.encoding.period_us), *self.encoding.size[::-1]), 0
+        memory, seen = self.encoding.new_memory(memory_share), 0
         if wanted is None:
             yield from ((frame, memory(index, frame.data)) for index, frame in enumerate(self))
         for last in wanted or ():

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,18 @@ import numpy as np
 from evyolo.encoding import MAX_SATURATION, UNKNOWN, Encoding, nearest_factor
 from evyolo.errors import InputError, blame, log
 from evyolo.events import Size
+from evyolo.io.layouts import is_pedro_sample
 from evyolo.io.recording import Recording
 from evyolo.io.tensors import TensorFile
 from evyolo.representations import REPRESENTATIONS
+from evyolo.sampling import evenly
 from evyolo.sources.clips import Clip, ClipEncoding, EventClip
 from evyolo.sources.settings import Settings
 from evyolo.sources.tensor_frames import cell_side, natural_scale
 
 _LONGEST_SIDE = 640
 _SPARSE_SIDE = 512  # from here up, a sensor's single pixels fire too seldom in a window to show shapes
+_MEMORY_US, _MOST_REMEMBERED_FRAMES = 4_000_000, 200
 _SAMPLED_FRAMES = 32
 _SAMPLED_FILES = 8
 _SATURATED_SHARE = 0.03  # of the cells that are not 0
@@ -42,10 +46,14 @@ def choose_encoding(files: Sequence[Recording | TensorFile], settings: Settings,
 def choose_training_encoding(files: Sequence[Recording | TensorFile], settings: Settings) -> Encoding:
     """A detector's."""
     chosen = choose_encoding(files, settings, _LONGEST_SIDE)
-    is_free = not settings.fixes_size and all(isinstance(file, Recording) for file in files)
-    return (
-        replace(chosen, downscale=2) if is_free and max(chosen.size) >= _SPARSE_SIDE and chosen.scale == 1 else chosen
-    )
+    if not all(isinstance(file, Recording) for file in files):
+        return chosen
+    if not settings.fixes_size and max(chosen.size) >= _SPARSE_SIDE and chosen.scale == 1:
+        chosen = replace(chosen, downscale=2)
+    has_past = 0 < chosen.period_us < _MEMORY_US and not is_pedro_sample(Path(files[0].name))  # type: ignore[union-attr]
+    if has_past and chosen.representation == "histogram" and "memory_us" not in settings.given:
+        chosen = replace(chosen, memory_us=min(_MEMORY_US, _MOST_REMEMBERED_FRAMES * chosen.period_us))
+    return chosen
 
 
 def choose_clip_encoding(
@@ -116,7 +124,7 @@ def _for_tensors(files: Sequence[TensorFile], settings: Settings) -> Encoding:
             "`encoding: {window_ms: 50}`."
         )
     kind = REPRESENTATIONS.get(chosen["representation"])
-    values = np.concatenate([_sample_values(file) for file in files[:: -(-len(files) // _SAMPLED_FILES)]])
+    values = np.concatenate([_sample_values(file) for file in evenly(files, _SAMPLED_FILES)])
     signed = bool((values < 0).any()) or bool(kind and kind.signed)
     full_scale = chosen.get("full_scale") or (0 if first.full_scale else _full_scale_of(values, kind is not None))
     if full_scale or kind is None or signed != kind.signed:
@@ -135,7 +143,7 @@ def _sample_values(file: TensorFile) -> np.ndarray:
     indices = np.unique(np.linspace(0, file.length - 1, _SAMPLED_FRAMES).astype(int))
     values = [each[(each != 0) & np.isfinite(each)] for each in map(file.read, indices.tolist())]
     file.close()
-    return np.concatenate([each[:: len(each) // 20_000 + 1] for each in values])
+    return np.concatenate([evenly(each, 20_000) for each in values])
 
 
 def _full_scale_of(values: np.ndarray, is_described: bool) -> float:

@@ -1,6 +1,7 @@
 """Frames made from a recording's events."""
 
 from collections.abc import Iterator
+from copy import copy
 from functools import cached_property
 from itertools import count
 from pathlib import Path
@@ -48,6 +49,12 @@ class EventFrames(Frames):
         # A window cut by count also stands for the silence before its first event.
         bounds[1:, 0] = np.minimum(bounds[1:, 0], bounds[:-1, 1])
         return bounds
+
+    def earlier(self, by_us: int) -> Frames:
+        """The same number of windows, by index only, each of which ends so much earlier."""
+        moved = copy(self)
+        moved._windows, moved.bounds = self._windows - by_us, self.bounds - by_us
+        return moved
 
     def __getitem__(self, index: int) -> Frame:
         return self._encode(Window(*self._windows[index].tolist()))

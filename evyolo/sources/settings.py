@@ -23,7 +23,7 @@ _FILTER_LIMITS = {"densest": 1, "density_px": 64, "cluster_px": 16, "cluster_sam
 _WINDOW_KEYS = ["window_ms", "window_events", "parts"]
 ENCODING_KEYS = [
     *_WINDOW_KEYS,
-    *["step_ms", "step_events", "adaptive", "memory_ms"],
+    *["step_ms", "step_events", "adaptive", "memory_ms", "forgetting"],
     *["representation", "bins", "max_count", "full_scale", "size", "downscale", "filters"],
     *_FILTER_KEYS,
 ]
@@ -45,7 +45,7 @@ class Settings:
         for key in options:
             require_known("setting", key, [*ENCODING_KEYS, *READING_KEYS])
         given = _windows(options) | {
-            key: _number(options, key) for key in ("max_count", "full_scale") if key in options
+            key: _number(options, key) for key in ("max_count", "full_scale", "forgetting") if key in options
         }
         if "representation" in options:
             given["representation"] = re.sub("[ -]", "_", str(options["representation"]).lower())

@@ -1,7 +1,8 @@
 """Labelled event frames as an ultralytics data set."""
 
+import random
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -13,8 +14,9 @@ from tqdm import tqdm
 from ultralytics.data.dataset import YOLODataset
 from ultralytics.utils.ops import xywhn2xyxy, xyxy2xywhn
 
-from evyolo.data.index import LabelledRecording
+from evyolo.data.views import View
 from evyolo.planes import canvas_for, pad
+from evyolo.sampling import evenly
 from evyolo.sources.base import Frames
 from evyolo.yolo.augment import Augment
 
@@ -26,20 +28,18 @@ _MOST_LISTED_FRAMES = 20_000
 class EventDataset(YOLODataset):
     """A sample is one frame, as uint8 (C, H, W), padded with zeros to the network's stride."""
 
-    def __init__(
-        self, recordings: list[LabelledRecording], hyp: Any, data: dict[str, Any], stride: int, augment: Augment | None
-    ) -> None:
-        self.recordings, self.augmentation = recordings, augment
-        sizes = np.array([each.frames.encoding.size for each in recordings])
-        width, height = sizes.max(axis=0).tolist()
+    def __init__(self, views: list[View], hyp: Any, data: dict[str, Any], stride: int, augment: Augment | None) -> None:
+        self.augmentation, self._classes, self._views = augment, hyp.classes, views
+        width, height = np.max([each.frames.encoding.size for each in views[0].recordings], axis=0).tolist()
         self.canvas = canvas_for((width, height), stride)
-        self._classes, self._samples = hyp.classes, _samples(recordings, hyp.fraction if augment else 1.0)
-        self._frames: list[np.ndarray] = []
+        count = _count(len(views[0].rows), hyp.fraction if augment else 1.0)
+        self._rows = [view.rows[np.linspace(0, len(view.rows) - 1, count).astype(int)] for view in views]
+        self._cached: list[list[np.ndarray]] = []  # every frame of as many views as fit
         self._open: deque[Frames] = deque()
         super().__init__(img_path="", data=data, hyp=hyp, stride=stride, augment=augment is not None)
-        needed = len(self) * data["channels"] * width * height
-        if hyp.cache and needed < _CACHE_SHARE_OF_FREE_MEMORY * psutil.virtual_memory().available:
-            self._frames = list(tqdm(self._read(self._samples), "Reading", len(self), leave=False, delay=1))
+        room = _CACHE_SHARE_OF_FREE_MEMORY * psutil.virtual_memory().available * bool(hyp.cache)
+        for view in range(min(len(views), int(room / (count * data["channels"] * width * height)))):
+            self._cached.append([*tqdm(self._read(view, range(count)), "Reading", count, leave=False, delay=1)])
         while self._open:
             self._open.pop().close()
 
@@ -48,14 +48,15 @@ class EventDataset(YOLODataset):
 
     def get_labels(self) -> list[dict[str, Any]]:
         """Ultralytics draws its plots and class weights from these. For a large data set, a sample does."""
-        labels = [self._label(index) for index in range(0, len(self), -(-len(self) // _MOST_LISTED_FRAMES))]
+        labels = [self._label(0, index) for index in evenly(range(len(self)), _MOST_LISTED_FRAMES)]
         self.im_files = [label["im_file"] for label in labels]
         return labels
 
-    def _label(self, index: int) -> dict[str, Any]:
+    def _label(self, view: int, index: int) -> dict[str, Any]:
         """Turn top-left boxes in sensor pixels into centre boxes, normalised by the frame's size."""
-        number, position = self._samples[index]
-        frames, (frame, boxes) = self.recordings[number].frames, self.recordings[number][position]
+        number, position = self._rows[view][index]
+        recording = self._views[view].recordings[number]
+        frames, (frame, boxes) = recording.frames, recording[position]
         boxes = boxes if self._classes is None else boxes[np.isin(boxes.class_id, self._classes)]
         return {
             "im_file": f"{frames.path}#{frame}",
@@ -65,14 +66,27 @@ class EventDataset(YOLODataset):
         }
 
     def __len__(self) -> int:
-        return len(self._samples)
+        return len(self._rows[0])
 
     def build_transforms(self, hyp: Any) -> None:
         """None of ultralytics' transforms apply: they assume RGB, and fill with grey."""
 
     def __getitem__(self, index: int) -> dict[str, Any]:
-        label = self._label(index)
-        data = self._frames[index] if self._frames else next(self._read(self._samples[index, None]))
+        return self.__getitems__([index])[0]
+
+    def __getitems__(self, indices: list[int]) -> list[dict[str, Any]]:
+        """Torch's loader asks for a whole batch, whose frames share their past where they come in order."""
+        if not self._cached and not self.augmentation:
+            return [self._sample(0, *each) for each in zip(indices, self._read(0, indices), strict=True)]
+        return [self._sample(view, index, data) for index in indices for view, data in [self._in_any_view(index)]]
+
+    def _in_any_view(self, index: int) -> tuple[int, np.ndarray]:
+        choices = len(self._cached or self._views)
+        view = random.randrange(choices) if choices > 1 else 0
+        return view, self._cached[view][index] if self._cached else next(self._read(view, [index]))
+
+    def _sample(self, view: int, index: int, data: np.ndarray) -> dict[str, Any]:
+        label = self._label(view, index)
         height, width = data.shape[1:]
         corners, classes = xywhn2xyxy(label["bboxes"], width, height), label["cls"]
         if self.augmentation:
@@ -88,21 +102,18 @@ class EventDataset(YOLODataset):
             "ratio_pad": ((1.0, 1.0), (0, 0)),
         }
 
-    def _read(self, samples: np.ndarray) -> Iterator[np.ndarray]:
-        """A recording's samples share one pass, which a memory needs."""
-        for number, rows in groupby(samples.tolist(), itemgetter(0)):
-            recording = self.recordings[number]
+    def _read(self, view: int, indices: Iterable[int]) -> Iterator[np.ndarray]:
+        """The indices ascend. A recording's samples share one pass, which a memory needs."""
+        for number, rows in groupby(self._rows[view][list(indices)].tolist(), itemgetter(0)):
+            recording = self._views[view].recordings[number]
             if recording.frames not in self._open:
                 self._open.append(recording.frames)
                 if len(self._open) > _MAX_OPEN_FILES:
                     self._open.popleft().close()
             wanted = [int(recording.labelled[position]) for _, position in rows]
-            yield from (data for _, data in recording.frames.inputs(wanted))
+            yield from (data for _, data in recording.frames.inputs(wanted, self._views[view].memory_share))
 
 
-def _samples(recordings: list[LabelledRecording], fraction: float) -> np.ndarray:
-    """Rows of a recording's number and a position among its labelled frames. A whole `fraction` is a count."""
-    counts = [len(each.times) for each in recordings]
-    rows = np.column_stack([np.repeat(np.arange(len(counts)), counts), np.concatenate([*map(np.arange, counts)])])
-    count = fraction if isinstance(fraction, int) else max(1, round(len(rows) * fraction))
-    return rows[np.linspace(0, len(rows) - 1, count).astype(int)] if count < len(rows) else rows
+def _count(frames: int, fraction: float) -> int:
+    """A whole `fraction` is a count."""
+    return min(frames, fraction if isinstance(fraction, int) else max(1, round(frames * fraction)))

@@ -19,6 +19,8 @@ from evyolo.inference.detector import Detector
 from evyolo.sources.base import Frames
 
 _LEAST_CONFIDENCE = 0.1  # weaker detections than `conf` start no track, but keep one going
+_SAME_OBJECT = 0.5  # the overlap with a stronger detection at which one starts no track
+_OTHER_CLASS = 0.3  # added to the distance, so that a track's class may still flicker where its box fits well
 
 
 class EventTracker(BYTETracker):
@@ -28,16 +30,22 @@ class EventTracker(BYTETracker):
         self._buffer_us, self._recent_us = buffer_s * 1e6, deque[int]()
 
     def follow(self, t_us: int, boxes: Boxes) -> Boxes:
-        """The detections that belong to a track, with its id. Call it for every window, silent ones too."""
+        """The detections that belong to a track, with its id. They come strongest first, for silent windows too."""
         # ByteTrack counts frames, and windows may differ in length.
         self._recent_us.append(t_us)
         while self._recent_us[0] <= t_us - self._buffer_us:
             self._recent_us.popleft()
         self.max_frames_lost = len(self._recent_us)
-        rows = np.column_stack([boxes.xyxy, boxes.confidence, boxes.class_id]).astype(np.float32)
+        is_echo = (np.tril(boxes.iou(boxes), -1) > _SAME_OBJECT).any(axis=1)
+        scores = boxes.confidence.clip(max=np.where(is_echo, 0.99 * self.args.track_high_thresh, 1))
+        rows = np.column_stack([boxes.xyxy, scores, boxes.class_id]).astype(np.float32)
         tracks = self.update(Rows(rows, (0, 0))).reshape(-1, 8).astype(np.int64)
         tracks = tracks[np.argsort(tracks[:, -1])]
         return replace(boxes[tracks[:, -1]], track_id=tracks[:, 4])
+
+    def get_dists(self, tracks: Sequence[Any], detections: Sequence[Any]) -> np.ndarray:
+        differ = np.not_equal.outer([each.cls for each in tracks], [each.cls for each in detections])
+        return super().get_dists(tracks, detections) + _OTHER_CLASS * differ
 
     def multi_predict(self, tracks: Sequence[Any]) -> None:
         # What an event camera loses sight of has most likely stopped, so it is looked for where it was.

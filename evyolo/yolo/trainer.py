@@ -12,6 +12,7 @@ from ultralytics.nn.tasks import DetectionModel
 from ultralytics.utils.torch_utils import strip_optimizer, unwrap_model
 
 from evyolo.data.config import DataConfig
+from evyolo.data.views import View, training_views
 from evyolo.encoding import Encoding
 from evyolo.errors import log, quietly
 from evyolo.io.files import atomic
@@ -140,8 +141,11 @@ class EventTrainer(EventTraining, DetectionTrainer):
 
     def build_dataset(self, img_path: str, mode: str = "train", batch: int | None = None) -> EventDataset:
         stride = int(unwrap_model(self.model).stride.max())
-        augment = self.plan.augment if mode == "train" else None
-        return EventDataset(self.plan.splits[img_path], self.args, self.data, stride, augment)
+        recordings = self.plan.splits[img_path]
+        if mode != "train":
+            return EventDataset([View(recordings)], self.args, self.data, stride, None)
+        views = training_views(self.plan.config, recordings)
+        return EventDataset(views, self.args, self.data, stride, self.plan.augment)
 
     def build_network(self, metadata: dict[str, Any]) -> DetectionModel:
         start = self.plan.start

@@ -10,6 +10,7 @@ from ultralytics.utils import DEFAULT_CFG_DICT
 
 from evyolo.data.config import DataConfig
 from evyolo.data.fit import misfits
+from evyolo.data.forgetting import fit_forgetting
 from evyolo.data.index import index_split
 from evyolo.data.leaks import leaks
 from evyolo.encoding import UNKNOWN, Encoding
@@ -94,22 +95,27 @@ def _plan_detector(model: Path, config: DataConfig, options: dict[str, Any]) -> 
     """Takes its own keys out of `options`."""
     start = _starting_point(model, config, options.pop("pretrained", True))
     files = config.open("train")
-    encoding = _encoding_to_train_with(files, config.settings, start, model)
+    encoding = chosen = choose_training_encoding(files, config.settings)
+    if learnt := _learnt_encoding(files, config.settings, start, model):
+        encoding = learnt.for_sensor(chosen.sensor)
     augment = Augment(**{key: options.pop(key) for key in _OWN_KEYS["detect"] if key in options})
     splits = _index(config, encoding, options.get("split", "val"), files)
+    if encoding.memory_us and not learnt and "forgetting" not in config.settings.given:
+        encoding = replace(encoding, forgetting=fit_forgetting(splits["train"]))
+        for recording in (each for split in splits.values() for each in split):
+            recording.frames.encoding = replace(recording.frames.encoding, forgetting=encoding.forgetting)
     for fault in (each for split in splits.values() for each in misfits(split, _QUICK_RECORDINGS, _QUICK_FRAMES)[0]):
         log.warning(f"{fault} To see more: evyolo check {config.file}")
     return Plan(config, splits, config.names, encoding, augment, start)
 
 
-def _encoding_to_train_with(files: Sequence[Any], settings: Settings, start: Any, model: Path) -> Encoding:
-    chosen, is_unsaid = choose_training_encoding(files, settings), not settings.given and not settings.fixes_size
+def _learnt_encoding(files: Sequence[Any], settings: Settings, start: Any, model: Path) -> Encoding | None:
+    """A model that evyolo trained goes on seeing events as it has learnt to, unless the user says otherwise."""
+    is_unsaid = not settings.given and not settings.fixes_size
     if is_unsaid and METADATA_KEY in getattr(start, "yaml", {}) and all(isinstance(file, Recording) for file in files):
-        # A model that evyolo trained goes on seeing events as it has learnt to.
         learnt = card_of(start, model).encoding
-        if learnt.representation != UNKNOWN:
-            return learnt.for_sensor(chosen.sensor)
-    return chosen
+        return None if learnt.representation == UNKNOWN else learnt
+    return None
 
 
 def _index(

@@ -14,6 +14,7 @@ from evyolo.data.config import DataConfig
 from evyolo.encoding import Encoding
 from evyolo.errors import InputError, log, require_known
 from evyolo.nn import Shape
+from evyolo.sampling import evenly
 from evyolo.sources.choose import choose_clip_encoding, fit_max_count
 from evyolo.sources.clips import ClipEncoding
 from evyolo.sources.settings import READING_KEYS, switch
@@ -94,18 +95,14 @@ def _encode(
     encoding = replace(encoding, steps=steps or encoding.steps)
     clips = index_clips(config, "train", encoding.encoding, names, files, hold)
     if "max_count" not in config.settings.given:
-        encoding = fit_max_count(encoding, [each.read() for each in _sample(clips)])
+        encoding = fit_max_count(encoding, [each.read() for each in evenly(clips, _SAMPLED_CLIPS)])
     return encoding, clips
-
-
-def _sample(clips: Sequence[LabelledClip]) -> Sequence[LabelledClip]:
-    return clips[:: -(-len(clips) // _SAMPLED_CLIPS)]
 
 
 def _measure(clips: Sequence[LabelledClip], encoding: ClipEncoding) -> dict[str, Any]:
     """What prediction needs to tell a clip from a long recording, and a gesture from a pause."""
     durations = [each.duration_us for each in clips]
-    activity = min(encoding.encode(each.read()).mean() for each in _sample(clips))
+    activity = min(encoding.encode(each.read()).mean() for each in evenly(clips, _SAMPLED_CLIPS))
     return {
         "typical_us": int(np.median(durations)),
         "longest_us": int(max(durations)),
