@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from evyolo.model import EventYOLO
     from evyolo.sources import frames, open_recording, read
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Boxes", "Encoding", "EventYOLO", "Events", "InputError", "frames", "open_recording", "read"]
 
 _HOMES = {

@@ -21,26 +21,41 @@ _USER_MISTAKE, _INTERRUPTED = 2, 130
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parse(arguments)
+    options.stdout = sys.stdout
     _prepare_process()
     try:
         # Libraries print their progress to stdout, which is kept for the result.
         with redirect_stdout(sys.stderr):
-            text, facts, found_mistakes = options.run(options)
+            report = options.run(options)
+        _print(report, options)
+        return _USER_MISTAKE if report.found_mistakes else 0
     except InputError as error:
         print(f"evyolo: {error}", file=sys.stderr)
-        return _USER_MISTAKE
     except OSError as error:
-        print(f"evyolo: {error.filename or 'a file'}: {error.strerror or error}", file=sys.stderr)
-        return _USER_MISTAKE
+        subject = "stdout" if isinstance(error, BrokenPipeError) else error.filename or "a file"
+        print(f"evyolo: {subject}: {error.strerror or error}", file=sys.stderr)
     except KeyboardInterrupt:
         print("evyolo: interrupted", file=sys.stderr)
         return _INTERRUPTED
-    encoding = sys.stdout.encoding or "utf-8"
-    print(json.dumps(facts) if getattr(options, "json", False) else text.encode(encoding, "replace").decode(encoding))
-    return _USER_MISTAKE if found_mistakes else 0
+    try:
+        sys.stdout.flush()
+    except OSError:  # Python would try again as it exits, and print a traceback
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return _USER_MISTAKE
+
+
+def _print(report: commands.Report, options: argparse.Namespace) -> None:
+    encoding, text = (
+        sys.stdout.encoding or "utf-8",
+        json.dumps(report.facts) if "json" in options and options.json else report.text,
+    )
+    if text:
+        file = sys.stderr if "jsonl" in options and options.jsonl else sys.stdout
+        print(text.encode(encoding, "replace").decode(encoding), file=file, flush=True)
 
 
 def _prepare_process() -> None:
+    from evyolo import processes
     from evyolo.io.files import cache_folder
 
     # Ultralytics creates and rewrites its settings file on import. This way it is not the user's.
@@ -50,7 +65,7 @@ def _prepare_process() -> None:
     atexit.register(gc.freeze)  # spares a last collection over all of torch's objects
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     log.handlers = [logging.StreamHandler()]
-    log.setLevel(logging.INFO)
+    log.setLevel(logging.INFO if processes.is_first() else logging.ERROR)
     log.propagate = False
 
 
@@ -132,15 +147,22 @@ def _parser() -> argparse.ArgumentParser:
         "detect objects or classify gestures",
         f"{inference_pairs}; for classifiers, window_ms, step_ms",
     )
-    predict.add_argument("sources", type=Path, nargs="+", metavar="SOURCE", help="files or folders")
+    predict.add_argument(
+        "sources", type=Path, nargs="+", metavar="SOURCE", help="files or folders; or camera, or camera:SERIAL"
+    )
     predict.add_argument("--video", type=Path, metavar="OUT", help="an .mp4 file, or a folder")
     predict.add_argument("--boxes", type=Path, metavar="OUT", help="an .npy, .csv or MOT .txt file, or a folder")
     predict.add_argument("--track", action="store_true", help="give each object an id; track_buffer=4 is in seconds")
     predict.add_argument("--timeline", type=Path, metavar="OUT", help="a classifier's .csv file, or a folder")
+    predict.add_argument("--show", action="store_true", help="in a window; Esc ends the run")
+    predict.add_argument("--realtime", action="store_true", help="play files at their true pace, as from a camera")
+    predict.add_argument("--jsonl", action="store_true", help="print one JSON line a window to stdout, as it closes")
 
-    export = command("export", commands.export, "write a model for another runtime")
+    export = command("export", commands.export, "write a model for another runtime", "device")
     export.add_argument("model", nargs="?", metavar="W", help="a checkpoint or run folder; default: the newest run")
-    export.add_argument("--format", required=True, help="thx, for lif-mlp")
+    export.add_argument("--format", help="onnx, openvino, torchscript, engine (TensorRT), or thx for lif-mlp")
+    export.add_argument("--int8", action="store_true", help="for onnx and openvino")
+    export.add_argument("--data", type=Path, metavar="YAML", help="to calibrate and check on; default: the model's own")
     export.add_argument("--out", type=Path, metavar="FILE", help="default: beside the checkpoint")
 
     info = command("info", commands.info, "describe a recording, tensor file, label file or model")
@@ -171,7 +193,7 @@ def _parser() -> argparse.ArgumentParser:
         unsaid.add_argument("--columns", metavar="ORDER", help="such as x,y,t,p")
         unsaid.add_argument("--time-unit", metavar="U", help="s, ms, us or ns")
     for sub in (val, predict):
-        sub.add_argument("--model", metavar="W", help="a checkpoint or run folder; default: the newest run")
+        sub.add_argument("--model", metavar="W", help="a checkpoint, export or run folder; default: the newest run")
     for sub in (val, predict, info, check):
         sub.add_argument("--json", action="store_true", help="print one JSON object, and nothing else, to stdout")
     return parser
@@ -192,6 +214,8 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     options = parser.parse_args([word for word in words if word not in pairs])
     if pairs and not options.takes_pairs:
         parser.error(f"unrecognized arguments: {' '.join(pairs)}")
+    if "jsonl" in options and options.jsonl and options.json:
+        parser.error("give --json or --jsonl, not both")
     options.settings = {key: _typed(value) for key, _, value in (pair.partition("=") for pair in pairs)}
     options.data = options.settings.pop("data", getattr(options, "data", None))
     return options

@@ -19,12 +19,13 @@ def demo(options: argparse.Namespace) -> Report:
 
 
 def train(options: argparse.Namespace) -> Report:
+    from evyolo import processes
     from evyolo.model import EventYOLO
 
     settings = options.settings | ({} if options.epochs is None else {"epochs": options.epochs})
     model = EventYOLO(options.model or settings.pop("model", "default"))
     scores = model.train(options.data, **{"out": options.out, "resume": options.resume} | settings)
-    return Report(f"{scores}; the model is {model.path}")
+    return Report(f"{scores}; the model is {model.path}" if processes.is_first() else "")
 
 
 def _trained_model(options: argparse.Namespace) -> Any:
@@ -87,15 +88,21 @@ def val(options: argparse.Namespace) -> Report:
 def predict(options: argparse.Namespace) -> Report:
     model = _trained_model(options)
     outputs = {"video": options.video, "boxes": options.boxes, "timeline": options.timeline}
-    summary = model.annotate(
-        options.sources,
-        **outputs | {"conf": options.conf, "track": options.track} | _reading(options) | options.settings,
-    )
+    manner = {"conf": options.conf, "track": options.track, "show": options.show, "realtime": options.realtime}
+    lines = {"jsonl": options.stdout if options.jsonl else None}
+    summary = model.annotate(options.sources, **outputs | manner | lines | _reading(options) | options.settings)
     return Report(str(summary), vars(summary) | {"model": str(model.path)})
 
 
 def export(options: argparse.Namespace) -> Report:
-    return Report(f"wrote {_trained_model(options).export(options.format, options.out)}")
+    model, lines = _trained_model(options), list[str]()
+    format, int8 = options.settings.pop("format", options.format), options.settings.pop("int8", options.int8)
+    if options.settings or not format:
+        raise InputError(
+            "`export` needs --format, and takes --int8, --data, --out and device=. It fixes the rest itself."
+        )
+    path = model.export(str(format), options.out, int8=bool(int8), data=options.data, report=lines.append)
+    return Report("\n".join([*lines, f"wrote {path}"]))
 
 
 def info(options: argparse.Namespace) -> Report:

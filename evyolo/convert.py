@@ -174,7 +174,7 @@ def _labels_to_carry(job: Job, origin_us: int) -> Boxes | None:
 
 
 def _write_video(path: Path, frames: Frames, show_progress: bool) -> None:
-    with frame_video(path, frames.encoding, frames.start_us, {}) as show:
+    with frame_video(path, frames.encoding, {}) as show:
         for frame in tqdm(frames, unit=" frames", leave=False, disable=not show_progress):
             show(frame, None)
 

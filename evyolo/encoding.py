@@ -90,6 +90,10 @@ class Encoding:
         """The time from one frame to the next, or 0 where the events decide it."""
         return 0 if self.adaptive else self.window_us and (self.step or self.window_us)
 
+    def period_start(self, start_us: int, end_us: int) -> int:
+        """Where the time that a window stands for begins. One that overlaps the last reaches further back."""
+        return end_us - self.period_us if self.period_us else start_us
+
     @property
     def input_channels(self) -> int:
         """A window's own, and those of its memory."""

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from importlib import import_module
 from typing import Any
 
 log = logging.getLogger("evyolo")
@@ -27,10 +28,10 @@ def blame(subject: object, *kinds: type[Exception]) -> Iterator[None]:
 
 
 @contextmanager
-def quietly() -> Iterator[None]:
-    """Hold back a library's chatter, but not its warnings."""
+def quietly(level: int = logging.INFO) -> Iterator[None]:
+    """Hold back a library's log, up to this level."""
     before = logging.root.manager.disable
-    logging.disable(max(before, logging.INFO))
+    logging.disable(max(before, level))
     try:
         yield
     finally:
@@ -59,3 +60,9 @@ def require_known(what: str, name: object, known: Any) -> None:
 def require_fraction(name: str, value: object) -> None:
     if not isinstance(value, int | float) or not 0 <= value <= 1:
         raise InputError(f"{name} must be a fraction from 0 to 1, not {value}.")
+
+
+def import_extra(module: str, extra: str, purpose: str) -> Any:
+    """A library that only some users need."""
+    with reword(f"{purpose} needs {module}: pip install 'evyolo[{extra}]'. Importing it failed", ImportError):
+        return import_module(module)

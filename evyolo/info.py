@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from evyolo.inference.exported import format_of
 from evyolo.io.formats.decoder import ReadOptions
 from evyolo.io.labels import holds_boxes, labels_beside, read_boxes
 from evyolo.io.opening import open_source
@@ -14,7 +15,7 @@ from evyolo.io.tensors import TensorFile
 
 def describe(path: Path, reading: ReadOptions) -> dict[str, Any]:
     """Plain data. What the file does not record is None."""
-    if path.suffix.lower() == ".pt":
+    if path.suffix.lower() == ".pt" or format_of(path):
         return {"file": str(path), **_model(path)}
     if holds_boxes(path):
         return {"file": str(path), **_labels(path)}

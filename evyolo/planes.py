@@ -46,19 +46,30 @@ def canvas_for(size: Size, stride: int) -> Size:
     return max(2, -(-size[0] // stride)) * stride, max(2, -(-size[1] // stride)) * stride
 
 
+def resize(data: np.ndarray, zoom: float) -> np.ndarray:
+    """Scale (C, H, W) plane by plane, since OpenCV averages areas for four channels at most."""
+    if zoom == 1:
+        return data
+    size = [max(1, round(side * zoom)) for side in data.shape[:0:-1]]
+    return np.stack([cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in data])
+
+
+def shrinking(size: tuple[int, ...], canvas: Size) -> float:
+    """The zoom, 1 at most, at which a frame of this size fits the canvas."""
+    return min(1, canvas[0] / size[0], canvas[1] / size[1])
+
+
+def on_canvas(data: np.ndarray, canvas: Size) -> np.ndarray:
+    return pad(resize(data, shrinking(data.shape[:0:-1], canvas)), canvas)
+
+
 def fit(data: np.ndarray, size: Size) -> np.ndarray:
     """Scale (C, H, W) to fill `size` as far as its proportions allow, in the middle."""
     if data.shape[:0:-1] == size:
         return data
-    zoom = min(size[0] / data.shape[2], size[1] / data.shape[1])
-    width, height = (max(1, round(side * zoom)) for side in data.shape[:0:-1])
-    left, top = (size[0] - width) // 2, (size[1] - height) // 2
-    fitted = np.zeros((len(data), size[1], size[0]), np.uint8)
-    for plane, target in zip(data, fitted, strict=True):
-        target[top : top + height, left : left + width] = cv2.resize(
-            plane, (width, height), interpolation=cv2.INTER_AREA
-        )
-    return fitted
+    data = resize(data, min(size[0] / data.shape[2], size[1] / data.shape[1]))
+    left, top = (size[0] - data.shape[2]) // 2, (size[1] - data.shape[1]) // 2
+    return pad(np.pad(data, [(0, 0), (top, 0), (left, 0)]), size)
 
 
 def resample_time(frames: np.ndarray, steps: int) -> np.ndarray:

@@ -3,6 +3,8 @@ import os
 import tempfile
 from dataclasses import dataclass
 
+import h5py
+import numpy as np
 import pytest
 from clips import write_class_folders
 from helpers import write_data_set
@@ -65,6 +67,16 @@ def weights(data_yaml):
 @pytest.fixture(scope="session")
 def recording(data_yaml):
     return data_yaml.parent / "val" / "a.h5"
+
+
+@pytest.fixture(scope="session")
+def events(recording):
+    """The recording's frames as events, each pixel's at random times in its window."""
+    with h5py.File(recording) as file:
+        counts = (file["data"][:] * 5).round().astype(int)
+    frame, p, y, x = np.repeat(np.nonzero(counts), counts[counts > 0], axis=1)
+    t = frame * 50_000 + np.random.default_rng(0).integers(0, 50_000, len(frame))
+    return np.sort(np.rec.fromarrays([t, x, y, p], names=list("txyp")).view(np.ndarray), order="t")
 
 
 @pytest.fixture(scope="session")

@@ -8,10 +8,12 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+import torch
 import yaml
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 needs_real_data = pytest.mark.skipif(not SHARED.is_dir(), reason=f"the real recordings are not in {SHARED}")
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no NVIDIA GPU")
 
 BOX = [(name, "<f4") for name in "xywh"]
 TUTORIAL = [("ts", "<u8"), *BOX, ("class_id", "u1")]

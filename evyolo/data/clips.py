@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-import psutil
 from tqdm import tqdm
 
+from evyolo import processes
 from evyolo.data.config import DataConfig
 from evyolo.data.layouts import folder_labels, has_intervals, natural_order
 from evyolo.encoding import Encoding
@@ -25,7 +25,6 @@ from evyolo.sources.clips import Clip, Span, read_clip, span_of
 from evyolo.sources.event_frames import EventFrames
 
 Guard = Callable[[], AbstractContextManager[object]]  # around the work on each file
-_HELD_SHARE_OF_FREE_MEMORY = 0.25
 _EMPTY = "clips with no events skipped"
 
 
@@ -115,7 +114,7 @@ def index_clips(
 ) -> list[LabelledClip]:
     """`names` are the model's classes, and `files` the split's, if they are open already."""
     tally = Counter() if tally is None else tally
-    clips, room = [], hold * _HELD_SHARE_OF_FREE_MEMORY * psutil.virtual_memory().available
+    clips, room = [], hold * processes.memory_for_a_cache()
     files = files or open_clips(config, split, [*names.values()])
     numbers = {name.casefold(): number for number, name in names.items()}
     for each in tqdm(files, f"Indexing {split}", unit=" files", leave=False, delay=2):

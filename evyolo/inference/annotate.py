@@ -1,82 +1,117 @@
-"""Writing a detector's results as videos and box files."""
-
-from __future__ import annotations
+"""Writing a detector's results as videos, box files and JSON lines."""
 
 import time
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
+from evyolo.boxes import Boxes
 from evyolo.errors import InputError
+from evyolo.inference.audience import Audience, Outcome
 from evyolo.inference.decode import Thresholds
 from evyolo.inference.detector import Detector
-from evyolo.inference.outputs import describe_outputs, output_paths
+from evyolo.inference.outputs import output_paths
 from evyolo.io.label_formats import mot
 from evyolo.io.labels import BOX_SUFFIXES, box_writer
-from evyolo.io.video import VIDEO_SUFFIXES, frame_video
-from evyolo.sources.base import Frames
+from evyolo.io.video import VIDEO_SUFFIXES
+from evyolo.sources.base import Frames, Inputs
+from evyolo.sources.live import RealTime
 
 
 @dataclass
-class Summary:
-    engine: str = ""
+class Summary(Outcome):
     recordings: int = 0
     frames: int = 0
     detections: int = 0
     recorded_seconds: float = 0.0
     seconds: float = 0.0
-    outputs: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
-        written = describe_outputs(self.outputs)
+        pace = f"{self.describe_pace()}," if self.delay_ms else f"{self.frames / self.seconds:.0f} frames/s"
         return (
             f"{self.detections} detections in {self.frames} frames ({self.recorded_seconds:.1f} s recorded), "
-            f"{self.frames / self.seconds:.0f} frames/s with {self.engine}; "
-            + (f"wrote {written}" if written else "add --video or --boxes to keep them")
+            f"{pace} with {self.engine}; "
+            + (self.describe_outputs() if self.outputs else "add --video or --boxes to keep them")
         )
 
 
 def annotate(
-    detector: Detector, recordings: list[Frames], thresholds: Thresholds, video: Path | None, boxes: Path | None
+    detector: Detector,
+    recordings: Sequence[Inputs],
+    thresholds: Thresholds,
+    video: Path | None,
+    boxes: Path | None,
+    audience: Audience,
 ) -> Summary:
-    sources = [each.path for each in recordings]
+    sources, names = [each.path for each in recordings], detector.card.names
     videos = output_paths(video, sources, VIDEO_SUFFIXES, ".mp4")
     box_files = output_paths(boxes, sources, (*BOX_SUFFIXES, ".txt"), "_bbox.npy")
-    if empty := [frames.path for frames in recordings if not len(frames)]:
+    lengths = {each.path: len(each) for each in recordings if isinstance(each, Frames)}
+    if empty := [path for path, length in lengths.items() if not length]:
         raise InputError(f"{empty[0]} holds no events, so there is nothing to detect in. Leave it out.")
-    summary = Summary(detector.engine(recordings[0].encoding).description, len(recordings))
-    started = time.perf_counter()
-    with tqdm(total=sum(map(len, recordings)), unit=" frames", leave=False) as progress:
+    summary, started = Summary(engine=detector.engine(recordings[0]).description), time.perf_counter()
+    with tqdm(total=sum(lengths.values()) or None, unit=" frames", leave=False) as progress:
         for frames, video_path, box_path in zip(recordings, videos, box_files, strict=True):
-            progress.set_description(frames.path.name)
-            _annotate_one(detector, frames, thresholds, video_path, box_path, summary, progress)
+            progress.set_description(frames.path.name, refresh=False)
+            results = audience.follow(
+                frames, detector(frames, thresholds), names, video_path, lambda found: found, _facts(detector)
+            )
+            with closing(results), _box_file(box_path, names) as write:
+                _keep(frames, results, write, summary, progress)
+            summary.outputs += [str(path) for path in (video_path, box_path) if path]
+            if audience.has_left:
+                break
     summary.seconds = time.perf_counter() - started
-    summary.outputs = [str(path) for path in (*videos, *box_files) if path]
+    audience.conclude(summary)
     return summary
 
 
-def _annotate_one(
-    detector: Detector,
-    frames: Frames,
-    thresholds: Thresholds,
-    video: Path | None,
-    box_file: Path | None,
-    summary: Summary,
-    progress: tqdm,
+def _keep(
+    frames: Inputs, results: Any, write: Callable[[int, Boxes], object], summary: Summary, progress: tqdm
 ) -> None:
-    encoding, names = frames.encoding, detector.card.names
-    with ExitStack() as stack:
-        show = video and stack.enter_context(frame_video(video, encoding, frames.start_us, names))
-        is_mot = box_file and box_file.suffix.lower() == ".txt"
-        write_boxes = box_file and stack.enter_context(mot.results(box_file) if is_mot else box_writer(box_file, names))
-        for frame, found in detector(frames, thresholds):
-            if write_boxes:
-                write_boxes(found)
-            if show:
-                show(frame, found)
-            summary.frames += 1
-            summary.detections += len(found)
-            progress.update()
-    summary.recorded_seconds += (frame.t - frames.start_us) / 1e6
+    summary.recordings, before_s = summary.recordings + 1, summary.recorded_seconds
+    for index, (frame, found) in enumerate(results):
+        if not index:
+            start_us = frames.encoding.period_start(frame.start_us, frame.t)
+        write(index + (frames.skipped if isinstance(frames, RealTime) else 0), found)
+        summary.frames += 1
+        summary.detections += len(found)
+        summary.recorded_seconds = before_s + (frame.t - start_us) / 1e6
+        progress.update()
+
+
+@contextmanager
+def _box_file(path: Path | None, names: Mapping[int, str]) -> Iterator[Callable[[int, Boxes], object]]:
+    """Yield a function that takes a window's index and boxes."""
+    if path is None:
+        yield lambda *_: None
+    elif path.suffix.lower() == ".txt":
+        with mot.results(path) as write_rows:
+            yield write_rows
+    else:
+        with box_writer(path, names) as write:
+            yield lambda _, boxes: write(boxes)
+
+
+def _facts(detector: Detector) -> Callable[[Boxes], dict[str, Any]]:
+    def of_boxes(boxes: Boxes) -> dict[str, Any]:
+        columns = (
+            boxes.xywh.astype(float).round(2),
+            boxes.class_id,
+            boxes.confidence.astype(float).round(4),
+            boxes.track_id,
+        )
+        return {
+            "boxes": [
+                dict(zip("xywh", box, strict=True))
+                | {"class_id": class_id, "name": detector.card.names[class_id], "confidence": confidence}
+                | ({"track_id": track_id} if detector.gives_tracks else {})
+                for box, class_id, confidence, track_id in zip(*(each.tolist() for each in columns), strict=True)
+            ]
+        }
+
+    return of_boxes

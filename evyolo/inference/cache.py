@@ -10,12 +10,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from evyolo import __version__
 from evyolo.errors import log
 from evyolo.events import Size
 from evyolo.inference.card import ModelCard
-from evyolo.inference.engine import import_openvino
-from evyolo.io.files import cache_folder, cached
+from evyolo.inference.openvino import import_openvino
+from evyolo.io.files import CACHE_VERSION, cache_folder, cached
 
 _KEPT_MODELS = 20
 
@@ -24,7 +23,7 @@ class ModelCache:
     def __init__(self, weights: Path) -> None:
         with weights.open("rb") as file:
             self.digest = hashlib.file_digest(file, "sha256").hexdigest()
-        self._folder = cache_folder() / "models" / f"{self.digest[:32]}-{__version__}"
+        self._folder = cache_folder() / "models" / f"{self.digest[:32]}-{CACHE_VERSION}"
 
     def card(self, read: Callable[[], ModelCard]) -> ModelCard:
         stored = self._entry("card", lambda: json.dumps(read().to_dict()).encode())

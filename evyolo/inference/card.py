@@ -6,7 +6,12 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from evyolo.encoding import Encoding
+from evyolo.events import Size
+from evyolo.planes import canvas_for
 from evyolo.sources.clips import ClipEncoding
+
+# In an exported file's metadata, and in a checkpoint's `model.yaml`, whose plain data survives averaging and saving.
+METADATA_KEY = "evyolo"
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,14 @@ class ModelCard:
     def channels(self) -> int:
         """Of the network's input."""
         return self.encoding.input_channels
+
+    @property
+    def needs_float32(self) -> bool:
+        return False
+
+    def canvas(self, size: Size) -> Size:
+        """The network's input, for frames of this size."""
+        return size
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"task": self.task, "names": list(self.names.values()), "encoding": self.encoding.to_dict()}
@@ -40,6 +53,9 @@ class DetectorCard(ModelCard):
     task = "detect"
     strides: tuple[int, ...]
 
+    def canvas(self, size: Size) -> Size:
+        return canvas_for(size, max(self.strides))
+
 
 @dataclass(frozen=True)
 class ClassifierCard(ModelCard):
@@ -53,6 +69,11 @@ class ClassifierCard(ModelCard):
     @property
     def channels(self) -> int:
         return self.clips.shape[0]
+
+    @property
+    def needs_float32(self) -> bool:
+        """Rounding would move spikes across their threshold."""
+        return self.is_spiking
 
     @property
     def clips(self) -> ClipEncoding:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import groupby
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,12 +14,14 @@ from evyolo.encoding import Frame
 from evyolo.errors import InputError, require_fraction
 from evyolo.events import Size
 from evyolo.inference.card import ClassifierCard
-from evyolo.inference.engine import Engine, paired
+from evyolo.inference.engine import Engine
 from evyolo.io.intervals import Interval
-from evyolo.sources.base import Frames
+from evyolo.sources.base import Frames, Inputs
 from evyolo.sources.clips import Span, read_clip, slide, span_of
+from evyolo.sources.packets import ClipWindows
 from evyolo.windows import MAX_WINDOWS
 
+Owner = TypeVar("Owner")
 _LONGEST_CLIP = 1.25  # times the longest in training; a longer file is a recording to slide over
 _STEPS_A_WINDOW = 8
 _QUIET = 0.25  # times the least activity in training; a window below it shows no gesture
@@ -47,40 +49,55 @@ class Sliding:
         require_fraction("conf", self.conf)
 
 
+def probabilities_of(logits: np.ndarray) -> np.ndarray:
+    weights = np.exp(logits - logits.max())
+    return weights / weights.sum()
+
+
+@dataclass(frozen=True)
 class Classifier:
-    """A trained network. `val`, `predict` and the video all take their probabilities from here."""
+    """A trained network. `val`, `predict`, live streams and the video all take their probabilities from here."""
 
-    def __init__(self, card: ClassifierCard, make_engine: Callable[[Size], Engine]) -> None:
-        self.card, self._engine_for = card, cache(make_engine)
+    card: ClassifierCard
+    engine_for: Callable[[Size, bool], Engine]  # by input size, and whether it is for a live stream
 
-    @property
-    def engine(self) -> Engine:
-        return self._engine_for(self.card.encoding.size)
+    def engine(self, live: bool = False) -> Engine:
+        return self.engine_for(self.card.encoding.size, live)
 
-    def __call__(self, clips: Iterable[Frame]) -> Iterator[Verdict]:
-        for frame, (logits, *rates) in paired(self.engine, clips, lambda frame: frame.data):
-            weights = np.exp(logits - logits.max())
-            yield Verdict(frame, weights / weights.sum(), rates[0] if rates else np.zeros(0))
+    def __call__(self, recordings: Sequence[Inputs], sliding: Sliding) -> Iterator[tuple[Inputs, Verdict]]:
+        """The files share one stream, so that a folder of short clips keeps every core busy."""
+        clips = ((frames, each) for frames in recordings for each in self.inputs(frames, sliding))
+        return self.judge(clips, any(each.is_live for each in recordings))
 
-    def inputs(self, frames: Frames, sliding: Sliding) -> Iterator[Frame]:
+    def judge(self, clips: Iterable[tuple[Owner, Frame]], live: bool = False) -> Iterator[tuple[Owner, Verdict]]:
+        for (owner, frame), (logits, *rates) in self.engine(live)(clips, lambda pair: pair[1].data):
+            yield owner, Verdict(frame, probabilities_of(logits), rates[0] if rates else np.zeros(0))
+
+    def inputs(self, frames: Inputs, sliding: Sliding) -> Iterator[Frame]:
         """One for a clip, and one a step for a longer recording."""
+        if not isinstance(frames, Frames):
+            yield from (frame for frame, _ in frames.inputs())
+            return
         if (whole := span_of(frames)) is None:
             raise InputError(f"{frames.path} holds no events, so there is nothing to classify. Leave it out.")
-        window_us, step_us = self.window_and_step_us(whole, sliding)
-        if (whole[1] - whole[0]) // step_us > MAX_WINDOWS:
+        (_, window_us, step_us), duration_us = self.windows(sliding), whole[1] - whole[0]
+        if not (sliding.window_ms or sliding.step_ms) and duration_us <= _LONGEST_CLIP * self.card.longest_us:
+            window_us = step_us = duration_us
+        if duration_us // step_us > MAX_WINDOWS:
             raise InputError(f"{frames.path} would give over {MAX_WINDOWS:,} windows. Use a longer step_ms.")
-        is_clip = window_us >= whole[1] - whole[0]
+        is_clip = window_us >= duration_us
         clips = [(whole, read_clip(frames, whole))] if is_clip else slide(frames, whole, window_us, step_us)
         for (start_us, end_us), clip in clips:
             yield Frame(end_us, self.card.clips.encode(clip), start_us)
         frames.close()
 
-    def window_and_step_us(self, whole: Span, sliding: Sliding) -> tuple[int, int]:
-        duration_us, is_asked = whole[1] - whole[0], sliding.window_ms or sliding.step_ms
-        if not is_asked and duration_us <= _LONGEST_CLIP * self.card.longest_us:
-            return duration_us, duration_us
+    def windows(self, sliding: Sliding) -> ClipWindows:
         window_us = round(1000 * sliding.window_ms) if sliding.window_ms else self.card.typical_us
-        return window_us, round(1000 * sliding.step_ms) if sliding.step_ms else max(1, window_us // _STEPS_A_WINDOW)
+        step_us = round(1000 * sliding.step_ms) if sliding.step_ms else max(1, window_us // _STEPS_A_WINDOW)
+        return ClipWindows(self.card.clips, window_us, step_us)
+
+    def is_active(self, verdict: Verdict) -> bool:
+        return bool(verdict.frame.data.mean() >= _QUIET * self.card.least_activity)
 
     def timeline(self, verdicts: Iterable[Verdict], conf: float) -> list[Interval]:
         """Runs of one class. Quiet stretches and unsure ones have none."""
@@ -116,7 +133,6 @@ class Classifier:
 
         for verdict in verdicts:
             yield from advance(verdict.frame.start_us)
-            is_active = verdict.frame.data.mean() >= _QUIET * self.card.least_activity
             now_us = verdict.frame.start_us
-            covering.append((verdict.frame.t, verdict.probabilities * is_active))
+            covering.append((verdict.frame.t, verdict.probabilities * self.is_active(verdict)))
         yield from advance(np.inf)

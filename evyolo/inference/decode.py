@@ -35,7 +35,7 @@ class Thresholds:
 
 
 @cache
-def _anchors(canvas: Size, strides: tuple[int, ...]) -> np.ndarray:
+def anchors_of(canvas: Size, strides: tuple[int, ...]) -> np.ndarray:
     """Rows of centre x, centre y and stride, in the head's order."""
     levels = []
     for stride in strides:
@@ -56,15 +56,15 @@ def decode(output: HeadOutput, canvas: Size, strides: tuple[int, ...], threshold
         chosen, class_id = chosen[wanted], class_id[wanted]
     confidence = 1 / (1 + np.exp(-best[chosen]))
 
-    anchors = _anchors(canvas, strides)[chosen]
-    reach = _distances(box_logits[:, chosen]).T * anchors[:, 2:]  # left, top, right, bottom
+    anchors = anchors_of(canvas, strides)[chosen]
+    reach = distances(box_logits[:, chosen]).T * anchors[:, 2:]  # left, top, right, bottom
     xywh = np.hstack([anchors[:, :2] - reach[:, :2], reach[:, :2] + reach[:, 2:]])
     groups = class_id * (not thresholds.agnostic_nms)
     kept = cv2.dnn.NMSBoxesBatched(xywh.astype(float), confidence, groups.astype(np.int32), 0.0, thresholds.iou)
     return Boxes.of(t, xywh, class_id, confidence)[np.asarray(kept, int)[: thresholds.max_det]]
 
 
-def _distances(logits: np.ndarray) -> np.ndarray:
+def distances(logits: np.ndarray) -> np.ndarray:
     """YOLO26 gives each side's distance. YOLOv8 and YOLO11 give a distribution over whole distances."""
     bins = len(logits) // 4
     if bins == 1:

@@ -1,43 +1,81 @@
-"""What runs a network, and the OpenVINO engine that does so on a CPU."""
+"""What runs a network: batches on several lanes, so that reading, copying and computing overlap."""
 
-import ctypes.util
+import ctypes
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from importlib import import_module
-from importlib.util import find_spec
-from types import ModuleType
-from typing import Any, Protocol, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from typing import Protocol, TypeVar
 
 import numpy as np
-
-from evyolo.compiled import usable_cores
 
 Item = TypeVar("Item")
 # A detector's box logits (4 × bins, anchors) and class logits (classes, anchors).
 # A classifier's logits and, if it spikes, its layers' spike rates.
 HeadOutput = tuple[np.ndarray, ...]
+INPUT_NAME = "frames"
+DECODED_NAME = "output0"  # an exported file's first output, for other programs. The rest are a `HeadOutput`.
 
 
-class Engine(Protocol):
-    description: str
+class Lane(Protocol):
+    """Runs one batch of uint8 (C, H, W) inputs at a time."""
 
-    def __call__(self, inputs: Iterable[np.ndarray]) -> Iterator[HeadOutput]:
-        """Run uint8 (C, H, W) inputs in order. It may read a few ahead."""
+    def start(self, inputs: list[np.ndarray]) -> None: ...
+
+    def finish(self) -> Sequence[np.ndarray]:
+        """Wait, and return arrays that are the caller's own, with a row for each input."""
 
 
-def paired(
-    engine: Engine, items: Iterable[Item], as_input: Callable[[Item], np.ndarray]
-) -> Iterator[tuple[Item, HeadOutput]]:
-    waiting: deque[Item] = deque()
+class Engine:
+    """With one lane and batches of one it reads nothing ahead, as a live stream needs."""
 
-    def inputs() -> Iterator[np.ndarray]:
-        for item in items:
-            waiting.append(item)
-            yield as_input(item)
+    def __init__(self, description: str, new_lane: Callable[[], Lane], lanes: int = 1, batch: int = 1) -> None:
+        self.description, self._new_lane, self._lanes, self._batch = description, new_lane, lanes, batch
+        self._idle: list[Lane] = []
 
-    for output in engine(inputs()):
-        yield waiting.popleft(), output
+    def __call__(
+        self, items: Iterable[Item], as_input: Callable[[Item], np.ndarray]
+    ) -> Iterator[tuple[Item, HeadOutput]]:
+        """Each item, in order, with the network's output for it."""
+        remaining, running = iter(items), deque[tuple[Lane, list[Item]]]()
+        try:
+            while batch := list(islice(remaining, self._batch)):
+                lane = self._idle_lane()
+                lane.start([as_input(item) for item in batch])
+                running.append((lane, batch))
+                if len(running) == self._lanes:
+                    yield from self._finish(*running.popleft())
+            while running:
+                yield from self._finish(*running.popleft())
+        finally:
+            for each in running:
+                self._finish(*each)
+
+    def _idle_lane(self) -> Lane:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return self._new_lane()
+
+    def _finish(self, lane: Lane, batch: list[Item]) -> Iterator[tuple[Item, HeadOutput]]:
+        outputs = lane.finish()
+        self._idle.append(lane)
+        return zip(batch, zip(*outputs, strict=True), strict=True)
+
+
+class BlockingLane:
+    """For a runtime that only has a call that waits. It runs on a thread of `pool`, if there is one."""
+
+    def __init__(self, run: Callable[[np.ndarray], Sequence[np.ndarray]], pool: ThreadPoolExecutor | None = None):
+        self._run, self._pool = run, pool
+
+    def start(self, inputs: list[np.ndarray]) -> None:
+        batch = np.stack(inputs)
+        self._result = self._pool.submit(self._run, batch).result if self._pool else lambda: self._run(batch)
+
+    def finish(self) -> Sequence[np.ndarray]:
+        return self._result()
 
 
 def may_have_cuda() -> bool:
@@ -47,53 +85,3 @@ def may_have_cuda() -> bool:
     except OSError:
         return False
     return True
-
-
-def has_openvino() -> bool:
-    return find_spec("openvino") is not None
-
-
-def import_openvino() -> ModuleType:
-    """Import OpenVINO with its telemetry package hidden, for which it has a silent stand-in."""
-    hide = "openvino_telemetry" not in sys.modules
-    if hide:
-        sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
-    try:
-        return import_module("openvino")
-    finally:
-        if hide:
-            del sys.modules["openvino_telemetry"]
-
-
-class OpenVinoEngine:
-    """One stream a core, so that frames run side by side. OpenVINO picks bfloat16 where the processor has it."""
-
-    def __init__(self, network: Any, in_float32: bool = False) -> None:
-        self._streams = usable_cores()
-        settings = {"PERFORMANCE_HINT": "THROUGHPUT", "NUM_STREAMS": self._streams, "ENABLE_CPU_PINNING": False}
-        settings |= {"INFERENCE_PRECISION_HINT": "f32"} if in_float32 else {}
-        self._compiled = import_openvino().Core().compile_model(network, "CPU", settings)
-        self.description = f"OpenVINO {self._compiled.get_property('INFERENCE_PRECISION_HINT').get_type_name()}"
-
-    def __call__(self, inputs: Iterable[np.ndarray]) -> Iterator[HeadOutput]:
-        idle: list[Any] = []
-        running: deque[Any] = deque()
-        try:
-            for data in inputs:
-                if len(running) == 3 * self._streams:
-                    yield _outputs(running[0])
-                    idle.append(running.popleft())
-                request = idle.pop() if idle else self._compiled.create_infer_request()
-                request.get_input_tensor().data[0] = data
-                request.start_async()
-                running.append(request)
-            while running:
-                yield _outputs(running.popleft())
-        finally:
-            for request in running:
-                request.wait()
-
-
-def _outputs(request: Any) -> HeadOutput:
-    request.wait()
-    return tuple(tensor.data[0].copy() for tensor in request.output_tensors)

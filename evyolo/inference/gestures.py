@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
-from itertools import chain, groupby, tee
+from functools import partial
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +16,12 @@ from tqdm import tqdm
 
 from evyolo import render
 from evyolo.encoding import Encoding
+from evyolo.inference.audience import Audience, Outcome
 from evyolo.inference.classifier import Classifier, Sliding, Verdict
-from evyolo.inference.outputs import describe_outputs, output_paths
+from evyolo.inference.outputs import output_paths
 from evyolo.io.intervals import Interval, write_intervals
 from evyolo.io.video import VIDEO_SUFFIXES, frame_video
-from evyolo.sources.base import Frames
+from evyolo.sources.base import Frames, Inputs
 from evyolo.sources.event_frames import EventFrames
 
 _CLASSES_SHOWN = 5
@@ -27,12 +30,10 @@ _PICTURE_SIDE = 640
 
 
 @dataclass
-class Gestures:
+class Gestures(Outcome):
     """A result has `file` and `timeline`. A clip's also has `name`, and `probabilities` with the likeliest first."""
 
-    engine: str
     results: list[dict[str, Any]] = field(default_factory=list)
-    outputs: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         lines = []
@@ -45,49 +46,70 @@ class Gestures:
             for row in result["timeline"]:
                 start, end = (render.clock(row[key] - result["start_us"]) for key in ("start_us", "end_us"))
                 lines.append(f"  {start} – {end}  {row['label']} {row['confidence']:.2f}")
-        written = describe_outputs(self.outputs)
-        return "\n".join(lines + [f"wrote {written}"] * bool(written))
-
-
-def classify_files(
-    classifier: Classifier, recordings: Iterable[Frames], sliding: Sliding
-) -> Iterator[tuple[Frames, Verdict]]:
-    """The files share one stream, so that a folder of short clips keeps every core busy."""
-    owners, inputs = tee((frames, each) for frames in recordings for each in classifier.inputs(frames, sliding))
-    for verdict, (frames, _) in zip(classifier(each for _, each in inputs), owners, strict=True):
-        yield frames, verdict
+        lines += [self.describe_pace()] if self.delay_ms else []
+        return "\n".join(lines + [self.describe_outputs()] * bool(self.outputs))
 
 
 def annotate_gestures(
-    classifier: Classifier, recordings: list[Frames], sliding: Sliding, video: Path | None, timeline: Path | None
+    classifier: Classifier,
+    recordings: Sequence[Inputs],
+    sliding: Sliding,
+    video: Path | None,
+    timeline: Path | None,
+    audience: Audience,
 ) -> Gestures:
     sources = [each.path for each in recordings]
     videos = output_paths(video, sources, VIDEO_SUFFIXES, ".mp4")
     tables = output_paths(timeline, sources, (".csv",), "_labels.csv")
-    summary = Gestures(classifier.engine.description, outputs=[str(path) for path in (*videos, *tables) if path])
-    verdicts = tqdm(classify_files(classifier, recordings, sliding), unit=" windows", leave=False, delay=2)
-    for (frames, group), video_path, table_path in zip(
-        groupby(verdicts, lambda pair: pair[0]), videos, tables, strict=True
+    summary = Gestures(engine=classifier.engine(recordings[0].is_live).description)
+    caption, facts = partial(_caption, classifier, sliding.conf), partial(_facts, classifier)
+    for frames, group, video_path, table_path in zip(
+        recordings, _by_source(classifier, recordings, sliding), videos, tables, strict=True
     ):
-        result, intervals = _result(classifier, (verdict for _, verdict in group), sliding.conf)
+        pairs = ((verdict.frame, verdict) for _, verdict in group)
+        with closing(
+            audience.follow(frames, pairs, {}, video_path if frames.is_live else None, caption, facts)
+        ) as seen:
+            result, intervals = _result(classifier, (verdict for _, verdict in seen), sliding.conf)
         summary.results.append({"file": str(frames.path), **result, "timeline": [row._asdict() for row in intervals]})
         if table_path:
             write_intervals(table_path, intervals)
-        if video_path:
+        if video_path and isinstance(frames, Frames):
             _write_video(video_path, frames, intervals)
+        summary.outputs += [str(path) for path in (video_path, table_path) if path]
+        if audience.has_left:
+            break
+    audience.conclude(summary)
     return summary
 
 
+def _by_source(
+    classifier: Classifier, recordings: Sequence[Inputs], sliding: Sliding
+) -> Iterator[Iterator[tuple[Inputs, Verdict]]]:
+    if recordings[0].is_live:  # each starts only when its turn comes, and may end with no window
+        return (classifier([each], sliding) for each in recordings)
+    verdicts = tqdm(classifier(recordings, sliding), unit=" windows", leave=False, delay=2)
+    return (group for _, group in groupby(verdicts, lambda pair: pair[0]))
+
+
+def _facts(classifier: Classifier, verdict: Verdict) -> dict[str, Any]:
+    order = np.argsort(-verdict.probabilities, kind="stable").tolist()
+    probabilities = {classifier.card.names[index]: float(verdict.probabilities[index]) for index in order}
+    return {"start_us": verdict.frame.start_us, "name": next(iter(probabilities)), "probabilities": probabilities}
+
+
+def _caption(classifier: Classifier, conf: float, verdict: Verdict) -> str:
+    name, confidence = classifier.card.names[int(verdict.probabilities.argmax())], verdict.probabilities.max()
+    return f"{name} {confidence:.2f}" if confidence >= conf and classifier.is_active(verdict) else ""
+
+
 def _result(classifier: Classifier, verdicts: Iterator[Verdict], conf: float) -> tuple[dict[str, Any], list[Interval]]:
-    first, second = next(verdicts), next(verdicts, None)
-    result: dict[str, Any] = {"start_us": first.frame.start_us}
-    if second is not None:
-        return result, classifier.timeline(chain([first, second], verdicts), conf)
-    order = np.argsort(-first.probabilities, kind="stable").tolist()
-    probabilities = {classifier.card.names[index]: float(first.probabilities[index]) for index in order}
-    name, confidence = next(iter(probabilities.items()))
-    result |= {"name": name, "probabilities": probabilities}
-    return result, [Interval(name, first.frame.start_us, first.frame.t, confidence)]
+    if len(firsts := list(islice(verdicts, 2))) != 1:
+        return {"start_us": firsts[0].frame.start_us if firsts else 0}, classifier.timeline(
+            chain(firsts, verdicts), conf
+        )
+    facts, frame = _facts(classifier, firsts[0]), firsts[0].frame
+    return facts, [Interval(facts["name"], frame.start_us, frame.t, facts["probabilities"][facts["name"]])]
 
 
 def _write_video(path: Path, frames: Frames, intervals: Sequence[Interval]) -> None:
@@ -97,7 +119,7 @@ def _write_video(path: Path, frames: Frames, intervals: Sequence[Interval]) -> N
         shown = Encoding(window_us=_PICTURE_US, max_count=2, sensor=sensor, downscale=-(-max(sensor) // _PICTURE_SIDE))
         frames = EventFrames(frames.recording, shown)
     starts = [each.start_us for each in intervals]
-    with frame_video(path, frames.encoding, frames.start_us, {}) as show:
+    with frame_video(path, frames.encoding, {}) as show:
         for frame in frames:
             # The last gesture to start before the frame ends, if it lasts into the frame.
             current = [each for each in intervals[: bisect_right(starts, frame.t)][-1:] if each.end_us > frame.start_us]

@@ -40,7 +40,3 @@ def output_paths(target: Path | None, sources: list[Path], suffixes: tuple[str, 
             )
     require_writable(paths[0].parent)
     return list(paths)
-
-
-def describe_outputs(paths: list[str]) -> str:
-    return ", ".join(paths) if len(paths) <= 2 else f"{len(paths)} files"

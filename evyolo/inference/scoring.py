@@ -162,9 +162,12 @@ def _answering_times(
 
 def score_classifier(classifier: Classifier, config: DataConfig, split: str) -> ClassScores:
     card = classifier.card
-    clips, engine = index_clips(config, split, card.encoding, card.names), classifier.engine
+    clips, engine = index_clips(config, split, card.encoding, card.names), classifier.engine()
     started = time.perf_counter()
-    inputs = (Frame(0, card.clips.encode(each.read()), 0) for each in tqdm(clips, split, leave=False, delay=2))
-    probabilities, rates = zip(*((each.probabilities, each.spike_rates) for each in classifier(inputs)), strict=True)
-    seconds, truth = time.perf_counter() - started, np.array([each.class_id for each in clips])
-    return score_classes(truth, np.array(probabilities), card.names, np.array(rates), seconds, engine.description)
+    inputs = (
+        (each.class_id, Frame(0, card.clips.encode(each.read()), 0))
+        for each in tqdm(clips, split, leave=False, delay=2)
+    )
+    rows = [(class_id, each.probabilities, each.spike_rates) for class_id, each in classifier.judge(inputs)]
+    seconds, (truth, probabilities, rates) = time.perf_counter() - started, map(np.array, zip(*rows, strict=True))
+    return score_classes(truth, probabilities, card.names, rates, seconds, engine.description)

@@ -9,9 +9,11 @@ from pathlib import Path
 
 import platformdirs
 
+from evyolo import __version__
 from evyolo.errors import InputError, blame
 
 PathLike = str | os.PathLike[str]
+CACHE_VERSION = __version__  # part of each entry's key, so that no release reads what another wrote
 
 
 def cache_folder() -> Path:

@@ -10,18 +10,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from evyolo.compiled import ahead, kernel, unsigned
-from evyolo.errors import InputError, blame, log
+from evyolo.compiled import ahead
+from evyolo.errors import blame, log
 from evyolo.events import MAX_SIDE, Events, Size, require_sensor_within_limit
+from evyolo.io.cleaning import BEFORE_ALL_US, clean
 from evyolo.io.formats.decoder import Block, Decoder
 from evyolo.io.survey import Survey, kept_survey
 
 CHUNK_EVENTS = 1 << 17
-MAX_STEP_BACK_US = 100_000
-MAX_SILENCE_US = 3_600_000_000
 _MOST_RESERVED_EVENTS = 1 << 27
 _PROBED_EVENTS = 4096
-_BEFORE_ALL_US = -(2**62)
 
 
 class Recording:
@@ -103,7 +101,7 @@ class Recording:
             survey = self.survey
             with blame(self.name, OSError):
                 block = next(self._decoder.blocks(survey.cursors[index].tolist(), self._chunk_events))
-                events, _ = self._clean(block, survey.block_ends_us[index - 1] if index else _BEFORE_ALL_US, Counter())
+                events, _ = self._clean(block, survey.block_ends_us[index - 1] if index else BEFORE_ALL_US, Counter())
             # Neighbouring windows share blocks.
             self._recent = dict(list(self._recent.items())[-1:]) | {index: _sized(events, self.sensor)}
         return self._recent[index]
@@ -123,7 +121,7 @@ class Recording:
                     next(self._decoder.blocks(cursor, _PROBED_EVENTS))
                     for cursor in self._decoder.probes(_PROBED_EVENTS)
                 ]
-                times = [self._clean(block, _BEFORE_ALL_US, Counter())[0].t for block in blocks]
+                times = [self._clean(block, BEFORE_ALL_US, Counter())[0].t for block in blocks]
             self._decoder.close()
             if times and all(map(len, times)) and all(early[0] <= late[0] for early, late in pairwise(times)):
                 return int(times[0][0]), int(times[-1][-1])
@@ -148,7 +146,7 @@ class Recording:
         try:
             with blame(self.name, OSError):
                 for block in self._decoder.blocks(None, self._chunk_events):
-                    events, reach = self._clean(block, ends[-1] if ends else _BEFORE_ALL_US, dropped)
+                    events, reach = self._clean(block, ends[-1] if ends else BEFORE_ALL_US, dropped)
                     if len(events):
                         first_us = first_us if count else int(events.t[0])
                         count, extent = count + len(events), (max(extent[0], reach[0]), max(extent[1], reach[1]))
@@ -172,28 +170,8 @@ class Recording:
             log.warning(f"{self.name} holds no events.")
 
     def _clean(self, block: Block, floor_us: int, dropped: Counter[str]) -> tuple[Events, Size]:
-        """The block's events, sorted and inside the sensor, and how far they reach."""
-        events, (width, height) = block.events, self.known_sensor or (MAX_SIDE, MAX_SIDE)
         dropped.update(block.dropped)
-        reach_x, reach_y, steps_back = _inspect(events.t, events.x, events.y)
-        if reach_x > width or reach_y > height:
-            events = events[(events.x < width) & (events.y < height)]
-            outside = len(block.events) - len(events)
-            if outside > max(len(events), 1000):
-                raise InputError(
-                    f"most of its events lie outside a {width}×{height} sensor. The sensor size, the column order "
-                    "or the file's format is not what it is taken for."
-                )
-            dropped["events outside the sensor dropped"] += outside
-            reach_x, reach_y, steps_back = _inspect(events.t, events.x, events.y)
-        if len(events):
-            start_us = int(events.t[0]) if floor_us == _BEFORE_ALL_US else int(floor_us)
-            if steps_back or events.t[0] < start_us:
-                dropped["events stepped back in time, and were moved up to the time before"] += _hold_clock(
-                    events.t, start_us
-                )
-            _require_plausible_times(events.t, start_us)
-        return events, (reach_x, reach_y)
+        return clean(block.events, self.known_sensor or (MAX_SIDE, MAX_SIDE), floor_us, dropped)
 
     def close(self) -> None:
         """Let go of the file and of decoded blocks. It opens again when next read."""
@@ -203,48 +181,3 @@ class Recording:
 
 def _sized(events: Events, sensor: Size) -> Events:
     return replace(events, width=sensor[0], height=sensor[1])
-
-
-@kernel
-def _inspect(t: np.ndarray, x: np.ndarray, y: np.ndarray) -> tuple[int, int, bool]:
-    right = bottom = np.uint16(0)
-    steps_back = False
-    for i in range(len(t)):
-        right, bottom = max(right, x[i]), max(bottom, y[i])
-    for i in range(len(t) - 1):
-        steps_back |= t[unsigned(i + 1)] < t[i]
-    return int(right) + 1, int(bottom) + 1, steps_back
-
-
-def _hold_clock(t: np.ndarray, floor_us: int) -> int:
-    """Raise each late time to the latest before it, and count them. A camera's readout is late by microseconds."""
-    moved, stopped = _raise_late_times(t, floor_us)
-    if stopped < len(t):
-        before = int(t[stopped - 1]) if stopped else floor_us
-        raise InputError(
-            f"time runs backwards, from {before:,} to {int(t[stopped]):,} µs. Sort the events by time, or split the "
-            "file where its clock restarts. If neither fits, it is damaged or in another format."
-        )
-    return moved
-
-
-@kernel
-def _raise_late_times(t: np.ndarray, latest: int) -> tuple[int, int]:
-    moved = 0
-    for i in range(len(t)):
-        if t[i] < latest:
-            if t[i] < latest - MAX_STEP_BACK_US:
-                return moved, i
-            t[i], moved = latest, moved + 1
-        latest = t[i]
-    return moved, len(t)
-
-
-def _require_plausible_times(t: np.ndarray, start_us: int) -> None:
-    if start_us <= _BEFORE_ALL_US or t[-1] >= -_BEFORE_ALL_US:
-        raise InputError(f"its times, from {start_us:,} to {t[-1]:,} µs, are no times. It is damaged.")
-    if int(t[-1]) - start_us > MAX_SILENCE_US and (gap := np.diff(t, prepend=start_us).max()) > MAX_SILENCE_US:
-        raise InputError(
-            f"its clock jumps by {gap / 3.6e9:,.1f} hours, over the limit of 1 hour between events. "
-            "Check the time unit, or split the file there."
-        )

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evyolo import __version__
 from evyolo.events import Size
-from evyolo.io.files import cache_folder, cached
+from evyolo.io.files import CACHE_VERSION, cache_folder, cached
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class Survey:
 
 
 def kept_survey(identity: object, make: Callable[[], Survey]) -> Survey:
-    name = hashlib.sha256(repr((identity, __version__)).encode(errors="replace")).hexdigest()[:32]
+    name = hashlib.sha256(repr((identity, CACHE_VERSION)).encode(errors="replace")).hexdigest()[:32]
     content = cached(
         cache_folder() / "surveys" / name, lambda: json.dumps(vars(make()), default=np.ndarray.tolist).encode()
     )

@@ -25,25 +25,47 @@ _PERIOD_FOR_UNEVEN_WINDOWS_US = 20_000
 _X264 = {"preset": "ultrafast", "crf": "26", "g": "1"}
 
 
+Marks = Boxes | str | None  # boxes in sensor pixels, or a caption
+
+
+class Painter:
+    """Draws a recording's frames in turn, with a clock and the tracks' trails."""
+
+    def __init__(self, encoding: Encoding, names: Mapping[int, str]) -> None:
+        self._encoding, self._names, self._trails = encoding, names, deque[tuple[int, Boxes]]()
+        self._start_us: int | None = None
+
+    def elapsed_us(self, frame: Frame) -> int:
+        """Since the start of the first frame that it was given."""
+        if self._start_us is None:
+            self._start_us = self._encoding.period_start(frame.start_us, frame.t)
+        return frame.t - self._start_us
+
+    def __call__(self, frame: Frame, marks: Marks) -> np.ndarray:
+        scale = self._encoding.scale
+        if not isinstance(marks, Boxes):
+            return render.video_picture(frame.data, marks, self._names, self.elapsed_us(frame))
+        picture = render.video_picture(frame.data, marks.scaled(1 / scale), self._names, self.elapsed_us(frame))
+        self._trails.append((frame.t, marks))
+        while self._trails[0][0] < frame.t - _TRAIL_US:
+            self._trails.popleft()
+        render.draw_trails(picture, [each for _, each in self._trails], render.readable(self._encoding.size)[1] / scale)
+        return picture
+
+
 @contextmanager
-def frame_video(
-    path: Path, encoding: Encoding, start_us: int, names: Mapping[int, str]
-) -> Iterator[Callable[[Frame, Boxes | str | None], None]]:
-    """Yield a function that shows a frame, with a caption or boxes in sensor pixels, until its time is over."""
+def frame_video(path: Path, encoding: Encoding, names: Mapping[int, str]) -> Iterator[Callable[[Frame, Marks], None]]:
+    """Yield a function that shows a frame until its time is over."""
     period_us = encoding.period_us or _PERIOD_FOR_UNEVEN_WINDOWS_US
     period_us *= math.ceil(_SHORTEST_PERIOD_US / period_us)
-    shown_until_us, trails = start_us, deque[Boxes](maxlen=_TRAIL_US // period_us + 1)
+    paint, shown_us = Painter(encoding, names), 0
 
-    def show(frame: Frame, marks: Boxes | str | None) -> None:
-        nonlocal shown_until_us
-        if shown_until_us < frame.t:
-            in_frame_pixels = marks.scaled(1 / encoding.scale) if isinstance(marks, Boxes) else marks
-            picture = render.video_picture(frame.data, in_frame_pixels, names, frame.t - start_us)
-            trails.extend([marks] if isinstance(marks, Boxes) else [])
-            render.draw_trails(picture, trails, render.readable(encoding.size)[1] / encoding.scale)
-            while shown_until_us < frame.t:
+    def show(frame: Frame, marks: Marks) -> None:
+        nonlocal shown_us
+        if (pictures := math.ceil((paint.elapsed_us(frame) - shown_us) / period_us)) > 0:
+            picture, shown_us = paint(frame, marks), shown_us + pictures * period_us
+            for _ in range(pictures):
                 write(picture)
-                shown_until_us += period_us
 
     with video_writer(path, Fraction(1_000_000, period_us)) as write:
         yield show
@@ -57,15 +79,15 @@ def video_writer(path: Path, fps: Fraction | int) -> Iterator[Callable[[np.ndarr
         av.open(str(partial.absolute()), "w", options={"movflags": "+faststart"}) as container,
     ):
         stream = container.add_stream("libx264", rate=fps, options=_X264)
-        stream.pix_fmt = "yuv420p"
-        stream.codec_context.colorspace = 6  # BT.601, which OpenCV converts to
-        stream.codec_context.thread_count = 1
+        codec = stream.codec_context
+        codec.pix_fmt, codec.thread_count = "yuv420p", 1
+        codec.colorspace = 6  # BT.601, which OpenCV converts to
         count = 0
 
         def write(picture: np.ndarray) -> None:
             nonlocal count
             if not count:
-                stream.height, stream.width = picture.shape[:2]
+                codec.height, codec.width = picture.shape[:2]
             frame = av.VideoFrame.from_numpy_buffer(cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420), "yuv420p")
             frame.pts = count
             container.mux(stream.encode(frame))

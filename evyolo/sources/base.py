@@ -9,11 +9,21 @@ import numpy as np
 from evyolo.encoding import Encoding, Frame
 
 
-class Frames(ABC):
-    """Indexing and iterating give the same bytes."""
+class Inputs(ABC):
+    """What a detector needs of a file or a live stream."""
 
     path: Path
-    encoding: Encoding  # fitted to this file's sensor
+    encoding: Encoding  # fitted to this sensor
+    is_live = False
+
+    @abstractmethod
+    def inputs(self, wanted: Iterable[int] | None = None) -> Iterator[tuple[Frame, np.ndarray]]:
+        """Each frame, or each of the ascending `wanted` ones, with a detector's input: its data and any memory."""
+
+
+class Frames(Inputs):
+    """Indexing and iterating give the same bytes."""
+
     stored_cell = 1  # sensor pixels along one side of the file's own pixel
 
     @property
@@ -34,7 +44,6 @@ class Frames(ABC):
     def inputs(
         self, wanted: Iterable[int] | None = None, memory_share: float = 1
     ) -> Iterator[tuple[Frame, np.ndarray]]:
-        """Each frame, or each of the ascending `wanted` ones, with a detector's input: its data and any memory."""
         if not self.encoding.memory_us:
             yield from ((frame, frame.data) for frame in (self if wanted is None else map(self.__getitem__, wanted)))
             return
@@ -58,5 +67,4 @@ class Frames(ABC):
     @property
     def start_us(self) -> int:
         """Where the first frame's period begins."""
-        start_us, end_us = self.bounds[0].tolist()
-        return end_us - self.encoding.period_us if self.encoding.period_us else start_us
+        return self.encoding.period_start(*self.bounds[0].tolist())

@@ -17,13 +17,17 @@ from evyolo.sources.base import Frames
 from evyolo.windows import Stream, Window
 
 
+def require_for_events(encoding: Encoding, name: str) -> None:
+    if encoding.representation == UNKNOWN:
+        raise InputError(
+            f"{name} holds events, but the model was trained on tensors that do not say how they were "
+            "made from events. Give it tensor files like those, or train on the recordings themselves."
+        )
+
+
 class EventFrames(Frames):
     def __init__(self, recording: Recording, encoding: Encoding) -> None:
-        if encoding.representation == UNKNOWN:
-            raise InputError(
-                f"{recording.name} holds events, but the model was trained on tensors that do not say how they were "
-                "made from events. Give it tensor files like those, or train on the recordings themselves."
-            )
+        require_for_events(encoding, recording.name)
         recording.assume_sensor(encoding.sensor)
         self.path, self.recording = Path(recording.name), recording
         self.encoding = encoding.for_sensor(recording.sensor)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -73,6 +73,11 @@ def merge(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, An
     """`base` with `overrides` on top. A new kind of window replaces the old one, with its step."""
     replaced = [*_WINDOW_KEYS, "step_ms", "step_events"] if overrides.keys() & _WINDOW_KEYS else []
     return {key: value for key, value in base.items() if key not in replaced} | _present(overrides)
+
+
+def take(options: dict[str, Any], keys: Iterable[str]) -> dict[str, Any]:
+    """Those of the keys that are there, removed from `options`."""
+    return {key: options.pop(key) for key in keys if key in options}
 
 
 def read_options(options: Mapping[str, Any]) -> ReadOptions:

@@ -13,13 +13,13 @@ from ultralytics.nn import tasks
 from ultralytics.nn.modules import Detect
 from ultralytics.utils import downloads
 
+from evyolo.data.config import DataConfig
 from evyolo.encoding import Encoding
 from evyolo.errors import InputError, blame, quietly
-from evyolo.inference.card import ClassifierCard, DetectorCard, ModelCard
+from evyolo.inference.card import METADATA_KEY, ClassifierCard, DetectorCard, ModelCard
 from evyolo.io.files import cache_folder, require_file
 from evyolo.yolo.classify.network import EventClassifier
 
-METADATA_KEY = "evyolo"  # in `model.yaml`, whose plain data survives averaging, saving and loading
 _FIRST_LAYER = "model.0.conv.weight"
 _PLAIN_ACTIVATION = re.compile(r"(torch\.)?nn\.[A-Z]\w*\((\w+=)?[\w.]*\)")
 
@@ -117,6 +117,12 @@ def card_of(network: tasks.BaseModel, path: Path) -> ModelCard:
         return ClassifierCard(network.yaml["name"], dict(network.names), encoding, **facts)
     strides = tuple(int(stride) for stride in network.stride)
     return DetectorCard(Path(network.yaml.get("yaml_file", "custom")).stem, dict(network.names), encoding, strides)
+
+
+def data_of(network: tasks.BaseModel, checkpoint: dict[str, Any]) -> DataConfig:
+    """The data set that it was trained on."""
+    overrides = network.yaml[METADATA_KEY].get("data_overrides", {})
+    return DataConfig.load(Path(str(checkpoint.get("train_args", {}).get("data"))), **overrides)
 
 
 def adapt_first_layer(network: tasks.BaseModel, source: tasks.BaseModel, in_steps: bool = False) -> None:

@@ -8,19 +8,18 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
-import psutil
 import torch
 from tqdm import tqdm
 from ultralytics.data.dataset import YOLODataset
 from ultralytics.utils.ops import xywhn2xyxy, xyxy2xywhn
 
+from evyolo import processes
 from evyolo.data.views import View
 from evyolo.planes import canvas_for, pad
 from evyolo.sampling import evenly
 from evyolo.sources.base import Frames
 from evyolo.yolo.augment import Augment
 
-_CACHE_SHARE_OF_FREE_MEMORY = 0.25
 _MAX_OPEN_FILES = 32
 _MOST_LISTED_FRAMES = 20_000
 
@@ -37,7 +36,7 @@ class EventDataset(YOLODataset):
         self._cached: list[list[np.ndarray]] = []  # every frame of as many views as fit
         self._open: deque[Frames] = deque()
         super().__init__(img_path="", data=data, hyp=hyp, stride=stride, augment=augment is not None)
-        room = _CACHE_SHARE_OF_FREE_MEMORY * psutil.virtual_memory().available * bool(hyp.cache)
+        room = processes.memory_for_a_cache() * bool(hyp.cache)
         for view in range(min(len(views), int(room / (count * data["channels"] * width * height)))):
             self._cached.append([*tqdm(self._read(view, range(count)), "Reading", count, leave=False, delay=1)])
         while self._open:

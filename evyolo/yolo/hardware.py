@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from ultralytics.utils.torch_utils import select_device
 
+from evyolo import processes
 from evyolo.compiled import usable_cores
 from evyolo.errors import blame
 
@@ -22,7 +23,7 @@ def choose_device(name: object) -> torch.device:
 
 def use_every_core() -> None:
     """Ultralytics leaves one core idle, which on a small machine is half of them."""
-    torch.set_num_threads(usable_cores())
+    torch.set_num_threads(max(1, usable_cores() // processes.count_here()))
 
 
 def keep_freed_memory() -> None:

@@ -42,7 +42,5 @@ def check_options(options: dict[str, Any], own_keys: Sequence[str]) -> None:
         raise InputError(f"Give starting weights as the model: --model {options['pretrained']}")
     if "optimizer" in options:
         require_known("optimizer", str(options["optimizer"]).lower(), _OPTIMIZERS)
-    if "," in str(options.get("device")):
-        raise InputError(f"device={options['device']}: evyolo trains on one device. Name one.")
     with blame("option", TypeError, ValueError):
         get_cfg(overrides={key: value for key, value in options.items() if key in DEFAULT_CFG_DICT})

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
@@ -20,9 +20,9 @@ from evyolo.encoding import Encoding, Frame
 from evyolo.inference.classifier import Classifier, Sliding
 from evyolo.inference.decode import Thresholds
 from evyolo.inference.detector import Detector
-from evyolo.inference.gestures import classify_files
+from evyolo.inference.inputs import Run
 from evyolo.io.video import save_picture
-from evyolo.sources.base import Frames
+from evyolo.sources.base import Inputs
 from evyolo.yolo.previews import as_boxes
 from evyolo.yolo.private import Private
 
@@ -85,10 +85,10 @@ class EventResults(Results):
 class _Streaming(Private):
     """Replaces the picture loader, the letterbox and the back end. Results and callbacks are ultralytics' own."""
 
-    def results_of(self, source: list[Frames]) -> Iterator[EventResults]:
+    def results_of(self, source: Sequence[Inputs]) -> Iterator[EventResults]:
         raise NotImplementedError
 
-    def stream_inference(self, source: list[Frames], *_: Any) -> Iterator[EventResults]:
+    def stream_inference(self, source: Sequence[Inputs], *_: Any) -> Iterator[EventResults]:
         self.run_callbacks("on_predict_start")
         for result in self.results_of(source):
             self.results = [result]
@@ -102,7 +102,7 @@ class EventPredictor(_Streaming, DetectionPredictor):
         super().__init__(overrides=_QUIET | asdict(thresholds))
         self.model, self.thresholds = detector, thresholds
 
-    def results_of(self, source: list[Frames]) -> Iterator[EventResults]:
+    def results_of(self, source: Sequence[Inputs]) -> Iterator[EventResults]:
         for frames in source:
             for frame, boxes in self.model(frames, self.thresholds):
                 ids = [boxes.track_id] * self.model.gives_tracks
@@ -115,8 +115,14 @@ class ClipPredictor(_Streaming, ClassificationPredictor):
         super().__init__(overrides=dict(_QUIET))
         self.model, self.sliding = classifier, sliding
 
-    def results_of(self, source: list[Frames]) -> Iterator[EventResults]:
+    def results_of(self, source: Sequence[Inputs]) -> Iterator[EventResults]:
         card = self.model.card
-        for frames, verdict in classify_files(self.model, source, self.sliding):
+        for frames, verdict in self.model(source, self.sliding):
             probabilities = torch.from_numpy(verdict.probabilities)
             yield EventResults(verdict.frame, card.encoding, str(frames.path), card.names, probs=probabilities)
+
+
+def results_of(run: Run, sources: Sequence[Inputs]) -> Iterator[EventResults]:
+    if isinstance(run.runner, Detector):
+        return EventPredictor(run.runner, run.options)(sources, stream=True)
+    return ClipPredictor(run.runner, run.options)(sources, stream=True)

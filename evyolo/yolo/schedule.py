@@ -3,6 +3,9 @@
 import math
 from typing import Any
 
+from evyolo import processes
+
+_LEAST_BATCH_A_PROCESS = 4
 _STEPS_AN_EPOCH = 60
 _WARMUP_STEPS = (60, 1000)
 
@@ -10,6 +13,7 @@ _WARMUP_STEPS = (60, 1000)
 def default_schedule(frames: int, on_gpu: bool, given: dict[str, Any], of_clips: bool = False) -> dict[str, Any]:
     """Ultralytics' defaults suit 100,000 pictures. On 500 frames they step the optimiser 8 times an epoch."""
     smallest, largest, epochs_for_500 = (16, 64, 70) if of_clips else (8, 64 if on_gpu else 16, 50)
+    smallest, largest = max(smallest, _LEAST_BATCH_A_PROCESS * processes.count()), largest * processes.count()
     batch = given.get("batch") or min(max(2 ** int(math.log2(max(frames / _STEPS_AN_EPOCH, 1))), smallest), largest)
     epochs = given.get("epochs") or min(max(round(epochs_for_500 * (500 / frames) ** 0.25), 10), 100)
     steps = math.ceil(frames / batch)

@@ -2,9 +2,9 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from ultralytics.engine.results import Boxes as Rows
@@ -16,7 +16,7 @@ from evyolo.encoding import Frame
 from evyolo.errors import InputError
 from evyolo.inference.decode import Thresholds
 from evyolo.inference.detector import Detector
-from evyolo.sources.base import Frames
+from evyolo.sources.base import Inputs
 
 _LEAST_CONFIDENCE = 0.1  # weaker detections than `conf` start no track, but keep one going
 _SAME_OBJECT = 0.5  # the overlap with a stronger detection at which one starts no track
@@ -55,18 +55,21 @@ class EventTracker(BYTETracker):
         super().multi_predict(tracks)
 
 
+@dataclass(frozen=True)
 class TrackingDetector(Detector):
     """Its boxes have track ids, which count from 1 in each recording."""
 
-    gives_tracks = True
+    gives_tracks: ClassVar[bool] = True
+    buffer_s: float
 
-    def __init__(self, detector: Detector, buffer_s: float) -> None:
-        if not isinstance(buffer_s, int | float) or not 0 < buffer_s <= 3600:
-            raise InputError(f"track_buffer is in seconds, above 0 and 3,600 at most, not {buffer_s}.")
-        super().__init__(detector.card, detector.engine_for)
-        self._buffer_s = buffer_s
+    def __post_init__(self) -> None:
+        if not isinstance(self.buffer_s, int | float) or not 0 < self.buffer_s <= 3600:
+            raise InputError(f"track_buffer is in seconds, above 0 and 3,600 at most, not {self.buffer_s}.")
 
-    def __call__(self, frames: Frames, thresholds: Thresholds) -> Iterator[tuple[Frame, Boxes]]:  # type: ignore[override]
-        tracker = EventTracker(thresholds.conf, self._buffer_s)
-        for frame, boxes in super().__call__(frames, replace(thresholds, conf=min(thresholds.conf, _LEAST_CONFIDENCE))):
+    def __call__(
+        self, frames: Inputs, thresholds: Thresholds, wanted: Sequence[int] | None = None
+    ) -> Iterator[tuple[Frame, Boxes]]:
+        tracker = EventTracker(thresholds.conf, self.buffer_s)
+        lenient = replace(thresholds, conf=min(thresholds.conf, _LEAST_CONFIDENCE))
+        for frame, boxes in super().__call__(frames, lenient, wanted):
             yield frame, tracker.follow(frame.t, boxes)

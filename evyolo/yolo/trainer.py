@@ -11,14 +11,16 @@ from ultralytics.models.yolo.detect import DetectionTrainer
 from ultralytics.nn.tasks import DetectionModel
 from ultralytics.utils.torch_utils import strip_optimizer, unwrap_model
 
+from evyolo import processes
 from evyolo.data.config import DataConfig
 from evyolo.data.views import View, training_views
 from evyolo.encoding import Encoding
 from evyolo.errors import log, quietly
+from evyolo.inference.card import METADATA_KEY
 from evyolo.io.files import atomic
-from evyolo.yolo import hardware
+from evyolo.yolo import distributed, hardware
 from evyolo.yolo.augment import Augment
-from evyolo.yolo.checkpoint import METADATA_KEY, adapt_first_layer, load_checkpoint, plainly_named
+from evyolo.yolo.checkpoint import adapt_first_layer, load_checkpoint, plainly_named
 from evyolo.yolo.dataset import EventDataset
 from evyolo.yolo.previews import save_preview
 from evyolo.yolo.private import Private
@@ -45,6 +47,7 @@ class EventTraining(Private, BaseTrainer):
 
     last: Path
     best: Path
+    model: Any
 
     def __init__(self, overrides: dict[str, Any], plan: Plan) -> None:
         self.plan = plan
@@ -54,6 +57,7 @@ class EventTraining(Private, BaseTrainer):
         hardware.use_every_core()
         if self.device.type == "cpu":
             hardware.keep_freed_memory()
+        torch.backends.cudnn.benchmark = not self.args.deterministic  # every batch has one shape
 
     def check_resume(self, overrides: dict[str, Any]) -> None:
         if last := self.args.resume:
@@ -82,6 +86,16 @@ class EventTraining(Private, BaseTrainer):
             self.model.to(memory_format=torch.channels_last)
         return load_checkpoint(Path(self.args.resume))[1] if self.resume else None
 
+    def _build_train_pipeline(self) -> None:
+        # Until here ultralytics is left to think that it runs alone, as its own set-up has no place for CPUs.
+        if processes.count() > 1:
+            self.world_size, self.model = processes.count(), distributed.wrap(self.model, self.device)
+        super()._build_train_pipeline()
+
+    def get_dataloader(self, dataset_path: str, batch_size: int = 16, rank: int = 0, mode: str = "train") -> Any:
+        dataset = self.build_dataset(dataset_path, mode)
+        return distributed.loader(dataset, batch_size, self.args.workers, mode == "train", self.device)
+
     def build_optimizer(self, *args: Any, **kwargs: Any) -> torch.optim.Optimizer:
         optimizer = super().build_optimizer(*args, **kwargs)
         if isinstance(optimizer, torch.optim.Adam | torch.optim.AdamW) and self.device.type == "cpu":
@@ -96,7 +110,7 @@ class EventTraining(Private, BaseTrainer):
         if self.in_bfloat16:
             # Added after the average was copied, so that no checkpoint holds the hook.
             unwrap_model(self.model).register_forward_pre_hook(hardware.forward_in_bfloat16)
-        if not self.resume and self.args.save:
+        if not self.resume and self.args.save and processes.is_first():
             self.epoch = -1
             self.save_model()
 
@@ -124,14 +138,14 @@ class EventTraining(Private, BaseTrainer):
 
     def final_eval(self) -> None:
         """Draw the best epoch's curves, and drop the optimiser from the checkpoints."""
-        if not self.best.exists():
+        if processes.is_first() and not self.best.exists():
             self.best_fitness = self.fitness
             self.save_model()
         if self.args.plots:
-            self.ema.ema.load_state_dict(load_checkpoint(self.best)[0].state_dict())
+            self.ema.ema.load_state_dict(distributed.from_first(lambda: load_checkpoint(self.best)[0].state_dict()))
             self.validator.args.plots = self.stopper.possible_stop = True
             self.validator(self)
-        for path in (self.best, self.last):
+        for path in (self.best, self.last) if processes.is_first() else ():
             with atomic(path) as stripped, quietly():
                 strip_optimizer(path, str(stripped))
 

@@ -15,12 +15,13 @@ from evyolo.data.index import index_split
 from evyolo.data.leaks import leaks
 from evyolo.encoding import UNKNOWN, Encoding
 from evyolo.errors import InputError, blame, log
+from evyolo.inference.card import METADATA_KEY
 from evyolo.io.recording import Recording
 from evyolo.planes import canvas_for
 from evyolo.sources.choose import choose_training_encoding
 from evyolo.sources.settings import Settings
 from evyolo.yolo.augment import Augment
-from evyolo.yolo.checkpoint import METADATA_KEY, card_of, find_starting_weights, load_architecture, load_checkpoint
+from evyolo.yolo.checkpoint import card_of, data_of, find_starting_weights, load_architecture, load_checkpoint
 from evyolo.yolo.classify.augment import ClipAugment
 from evyolo.yolo.classify.planning import NETWORK_KEYS, index_with_validation, plan_classifier
 from evyolo.yolo.classify.trainer import ClipTrainer
@@ -74,7 +75,7 @@ def resumed_run(last: Path, config: DataConfig | None, options: dict[str, Any]) 
     check_options(options, _OWN_KEYS[card.task])
     with blame(last):
         check_options({key: stored[key] for key in UNSUPPORTED if key in stored}, [])
-    config = config or DataConfig.load(Path(stored["data"]), **metadata.get("data_overrides", {}))
+    config = config or data_of(network, checkpoint)
     if config.task != card.task or (config.names or card.names) != card.names:
         raise InputError(f"{config.file} names other classes than {last} was trained on. Resume with the same data.")
     if options.get("epochs", stored["epochs"]) != stored["epochs"]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
 
 from evyolo.boxes import Boxes
@@ -52,13 +51,12 @@ def write(path: Path, marks: list[Mark], record: Record) -> None:
 
 
 @contextmanager
-def results(path: Path) -> Iterator[Callable[[Boxes], object]]:
-    """Yield a function that appends the next frame's boxes."""
+def results(path: Path) -> Iterator[Callable[[int, Boxes], object]]:
+    """Yield a function that appends the boxes of the frame with this index."""
     with atomic(path) as partial, partial.open("w", encoding="utf-8") as file:
 
         def append(frame: int, boxes: Boxes) -> None:
             columns = (boxes.track_id, boxes.xywh, boxes.confidence, boxes.class_id)
             file.writelines(f"{_line(frame, *row)}\n" for row in zip(*(each.tolist() for each in columns), strict=True))
 
-        frames = count()
-        yield lambda boxes: append(next(frames), boxes)
+        yield append

@@ -8,9 +8,9 @@ import torch
 from ultralytics.nn.tasks import BaseModel
 
 from evyolo.errors import InputError, blame, log, quietly
+from evyolo.inference.card import METADATA_KEY
 from evyolo.nn import Shape
 from evyolo.yolo.checkpoint import (
-    METADATA_KEY,
     adapt_first_layer,
     find_starting_weights,
     load_architecture,

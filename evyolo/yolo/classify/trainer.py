@@ -3,7 +3,6 @@
 from typing import Any
 
 import torch
-from ultralytics.data import build_dataloader
 from ultralytics.models.yolo.classify import ClassificationTrainer, ClassificationValidator
 from ultralytics.utils.torch_utils import unwrap_model
 
@@ -56,10 +55,6 @@ class ClipTrainer(EventTraining, ClassificationTrainer):
         plan, clips = self.plan, self.plan.splits[img_path]
         encoding = ClipEncoding(plan.encoding, unwrap_model(self.model).yaml["shape"]["steps"])
         return ClipDataset(clips, encoding, plan.augment if mode == "train" else None)  # type: ignore[arg-type]
-
-    def get_dataloader(self, dataset_path: str, batch_size: int = 16, rank: int = 0, mode: str = "train") -> Any:
-        dataset = self.build_dataset(dataset_path, mode)
-        return build_dataloader(dataset, batch_size, self.args.workers, mode == "train", rank, device=self.device)
 
     def build_network(self, metadata: dict[str, Any]) -> torch.nn.Module:
         self.plan.start.yaml |= metadata

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from evyolo.errors import InputError
+from evyolo.errors import InputError, import_extra
 from evyolo.io.files import atomic
 from evyolo.nn.spiking import LifMlp
 
@@ -13,15 +13,11 @@ def write_thx(network: Any, source: Path, target: Path) -> None:
         raise InputError(f"{source} is no lif-mlp, the one model that thx holds. Train it with --model lif-mlp.")
     if target.suffix.lower() != ".thx":
         raise InputError(f"{target} must end in .thx.")
-    try:
-        from thrindex import snn
-        from thrindex.compile import compile_model
-    except ImportError as error:
-        raise InputError("Writing thx needs thrindex: pip install 'evyolo[thx]'") from error
+    snn, compiler = (import_extra(f"thrindex.{name}", "thx", "Writing thx") for name in ("snn", "compile"))
     layers = []
     for linear in mlp.dense_layers():
         dense = snn.Dense(linear.in_features, linear.out_features)
         dense.linear.load_state_dict(linear.state_dict())
         layers += [dense, snn.LIF(threshold=mlp.neuron.threshold, tau_mem=float(mlp.neuron.tau), reset="subtract")]
     with atomic(target) as partial:
-        compile_model(snn.Sequential(*layers), partial)
+        compiler.compile_model(snn.Sequential(*layers), partial)
