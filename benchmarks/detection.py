@@ -1,6 +1,6 @@
 """evyolo beside the tutorial's recipe, on a data set of 320-pixel histograms.
 
-    python benchmarks/detection.py DATA.yaml WORK_FOLDER [accuracy] [training] [video] [help]
+    python benchmarks/detection.py DATA.yaml WORK_FOLDER [accuracy] [training] [video]
     python benchmarks/detection.py EVENTS/data.yaml WORK_FOLDER events
 
 `video` uses the model that `accuracy` leaves in the work folder. `events` takes a data set of VGA recordings,
@@ -8,30 +8,17 @@ and compares training on them with training on their tensors.
 """
 
 import json
-import os
-import subprocess
 import sys
 import time
 from pathlib import Path
 from statistics import median
 
-import h5py
+from common import EVYOLO, TUTORIAL, repeat_tensors, run
 
 from evyolo.data.config import DataConfig
 
-EVYOLO = [sys.executable, "-m", "evyolo"]
 MODEL = "yolo11n.yaml"
-TUTORIAL = [sys.executable, Path(__file__).with_name("tutorial.py")]
 FRAMES = 3000
-
-
-def run(*command, **environment):
-    """Seconds for the whole process, and the last line that it printed."""
-    started = time.perf_counter()
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, env=os.environ | environment)
-    if done.returncode:
-        sys.exit(done.stderr[-2000:])
-    return time.perf_counter() - started, (done.stdout.splitlines() or [""])[-1]
 
 
 def accuracy(data, work):
@@ -73,12 +60,7 @@ def from_events(data, work):
 
 def video(data, work):
     long, weights = work / "long.h5", work / "evyolo" / "weights" / "best.pt"
-    with h5py.File(DataConfig.load(data).recordings("val")[0]) as source, h5py.File(long, "w") as target:
-        frames = source["data"]
-        repeated = target.create_dataset_like("data", frames, shape=(FRAMES, *frames.shape[1:]), maxshape=None)
-        repeated.attrs.update(frames.attrs)
-        for index in range(FRAMES):
-            repeated[index] = frames[index % len(frames)]
+    repeat_tensors(DataConfig.load(data).recordings("val")[0], long, FRAMES)
     ours = [*EVYOLO, "predict", long, "--model", weights, "--video", work / "evyolo.mp4"]
     theirs = [*TUTORIAL, "video", weights, long, work / "tutorial.mp4"]
     caches = [str(work / f"cache{time.time_ns()}_{number}") for number in range(3)]
@@ -89,12 +71,8 @@ def video(data, work):
         print(f"file to video, evyolo, {state}: {FRAMES / seconds:.0f} frames/s, {baseline / seconds:.2f}×")
 
 
-def help_time(data, work):
-    print(f"evyolo --help: {median(run(*EVYOLO, '--help')[0] for _ in range(9)):.3f} s")
-
-
 if __name__ == "__main__":
-    parts = {"accuracy": accuracy, "training": training, "video": video, "help": help_time, "events": from_events}
+    parts = {"accuracy": accuracy, "training": training, "video": video, "events": from_events}
     data_yaml, folder = Path(sys.argv[1]).absolute(), Path(sys.argv[2]).absolute()
     folder.mkdir(parents=True, exist_ok=True)
     for name in sys.argv[3:] or list(parts)[:-1]:

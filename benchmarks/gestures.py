@@ -7,8 +7,6 @@ several copies of this script share the runs out. `clip` uses the models that `a
 Needs snntorch, spikingjelly, thrindex, scipy and scikit-learn.
 """
 
-import csv
-import json
 import math
 import sys
 import time
@@ -16,7 +14,7 @@ from pathlib import Path
 from statistics import mean, median
 
 import numpy as np
-from detection import EVYOLO, run
+from common import EVYOLO, run, trained
 
 import evyolo
 from evyolo.filters import Filters
@@ -33,20 +31,6 @@ STAGES = {
     "Histograms for the surface": ["representation=histogram"],
     "No stage": ["adaptive=false", "densest=0", "cluster_px=0", "representation=histogram"],
 }
-
-
-def trained(data, work, model, *pairs):
-    """A run's best top-1, and its results by epoch. None while another copy of this script is at it."""
-    out = work / "_".join([data.name, model, *pairs])
-    if not out.exists():
-        out.mkdir()
-        run(*EVYOLO, "train", data, "--model", model, "--out", out, "plots=False", *pairs)
-        (out / "scores.json").write_text(run(*EVYOLO, "val", data, "--model", out, "--json")[1])
-    if not (out / "scores.json").exists():
-        return None
-    with (out / "results.csv").open() as file:
-        epochs = [{key: float(value) for key, value in row.items()} for row in csv.DictReader(file)]
-    return json.loads((out / "scores.json").read_text()) | {"epochs": epochs}
 
 
 def summary(runs):

@@ -16,7 +16,7 @@ from io import StringIO
 from pathlib import Path
 
 import numpy as np
-from detection import EVYOLO, run
+from common import EVYOLO, run
 
 from evyolo.boxes import Boxes
 from evyolo.data.config import DataConfig

@@ -12,7 +12,8 @@ from pathlib import Path
 
 import motmetrics
 import numpy as np
-from gestures import best_seconds, trained
+from common import trained
+from gestures import best_seconds
 
 import evyolo
 from evyolo.boxes import Boxes

@@ -32,6 +32,7 @@ import polars
 import tonic.functional
 import tonic.io
 import tonic.transforms
+from common import EVENTS, repeat_raw, repeated
 from evutils.io import EventReader
 
 import evyolo
@@ -39,7 +40,6 @@ from evyolo.filters import Filters
 from evyolo.io.event_writers import write_events
 from evyolo.windows import Window
 
-EVENTS = 20_000_000
 WINDOW_US = 50_000
 TONIC = np.dtype([("x", "<i2"), ("y", "<i2"), ("t", "<i8"), ("p", "i1")])
 
@@ -53,30 +53,6 @@ def best(function, runs=5):
         result = function()
         times.append(time.perf_counter() - started)
     return min(times), result
-
-
-def repeat_raw(source, target, events=EVENTS):
-    """Repeat the words, moving each copy's time-high words on past the copy before."""
-    data, start = source.read_bytes(), 0
-    while data[start : start + 2] == b"% ":
-        start = data.index(b"\n", start) + 1
-    dtype, bits = ("<u2", 12) if b"evt 3" in data[:start] else ("<u4", 28)
-    words = np.frombuffer(data, dtype, offset=start)
-    words = words[np.argmax(words >> bits == 8) :].copy()
-    is_high = words >> bits == 8
-    highs = words[is_high].astype(np.int64)
-    span = (highs[-1] - highs[0]) % 2**bits + 1
-    with target.open("wb") as file:
-        file.write(data[:start])
-        for copy in range(-(-events // len(evyolo.read(source)))):
-            words[is_high] = 8 << bits | (highs + copy * span) % 2**bits
-            file.write(words.data)
-
-
-def repeated(events, count=EVENTS):
-    span = int(events.t[-1] - events.t[0]) + 1
-    for copy in range(-(-count // len(events))):
-        yield evyolo.Events(events.t - events.t[0] + copy * span, *events.columns[1:], events.width, events.height)
 
 
 def make_files(recordings, work):

@@ -2,6 +2,7 @@
 
     python benchmarks/tutorial.py train DATA.yaml OUT [--repaired] [--model M] [--epochs N]
     python benchmarks/tutorial.py video WEIGHTS RECORDING OUT.mp4
+    python benchmarks/tutorial.py boxes WEIGHTS RECORDING
 
 It keeps the tutorial's faults unless --repaired, but for the frame period, and it gets every core.
 """
@@ -116,7 +117,7 @@ def time_epochs(trainer):
 
 def train(options):
     settings = {"model": options.model, "data": options.data, "epochs": options.epochs, "save_dir": options.out}
-    settings |= {"imgsz": IMGSZ, "amp": False, "plots": False, "device": "cpu"}
+    settings |= {"imgsz": IMGSZ, "amp": False, "plots": False, "device": options.device}
     settings |= {"batch": 8, "nbs": 8, "warmup_epochs": 1} if options.repaired else {}
     trainer = Trainer(overrides=settings)
     trainer.repaired = options.repaired
@@ -131,7 +132,7 @@ def video(options):
     model.add_callback("on_predict_start", lambda _: torch.set_num_threads(CORES))
     with h5py.File(options.recording) as file:
         for frame in file["data"]:
-            (result,) = model(frame.transpose(1, 2, 0) * 255, imgsz=IMGSZ, verbose=False, device="cpu")
+            (result,) = model(frame.transpose(1, 2, 0) * 255, imgsz=IMGSZ, verbose=False, device=options.device)
             picture = np.full((*frame.shape[1:], 3), (52, 37, 30), np.uint8)
             picture[frame[0] > 0], picture[frame[1] > 0] = (236, 223, 216), (201, 126, 64)
             writer = writer or cv2.VideoWriter(options.out, cv2.VideoWriter_fourcc(*"mp4v"), 20, picture.shape[1::-1])
@@ -139,13 +140,25 @@ def video(options):
     writer.release()
 
 
+def boxes(options):
+    """The loop without its drawing, and without its start-up."""
+    model, times = YOLO(options.weights), []
+    model.add_callback("on_predict_start", lambda _: torch.set_num_threads(CORES))
+    with h5py.File(options.recording) as file:
+        for frame in file["data"]:
+            model(frame.transpose(1, 2, 0) * 255, imgsz=IMGSZ, verbose=False, device=options.device)
+            times.append(time.perf_counter())
+    print(json.dumps({"frames_a_second": 1 / float(np.diff(times[10:]).mean())}))
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     commands = parser.add_subparsers(required=True)
-    for function, names in ((train, ["data", "out"]), (video, ["weights", "recording", "out"])):
+    for function, names in {train: "data out", video: "weights recording out", boxes: "weights recording"}.items():
         command = commands.add_parser(function.__name__)
         command.set_defaults(run=function)
-        for name in names:
+        command.add_argument("--device", default="cpu")
+        for name in names.split():
             command.add_argument(name)
     commands.choices["train"].add_argument("--repaired", action="store_true")
     commands.choices["train"].add_argument("--model", default="yolov8n.yaml")

@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numba
@@ -11,11 +12,17 @@ import psutil
 
 Item = TypeVar("Item")
 
-# A kernel's indexing is unchecked, so each compares any index that a file decides with its array's length.
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
 inlined = numba.njit(inline="always")
 signed = numba.int64
 unsigned = numba.uint64  # as an index, it spares the test for a negative one
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """A kernel's indexing is unchecked, so each compares any index that a file decides with its array's length."""
+    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    with suppress(RuntimeError):  # a read-only install, for a user with no home
+        compiled.enable_caching()
+    return compiled
 
 
 def usable_cores() -> int:

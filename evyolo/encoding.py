@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from evyolo import memory, windows
-from evyolo.errors import InputError, require_known
+from evyolo.errors import InputError, require_known, require_version
 from evyolo.events import Events, Size, require_sensor_within_limit
 from evyolo.filters import Filters
 from evyolo.planes import average_blocks
@@ -69,12 +69,9 @@ class Encoding:
             raise InputError(
                 f"`memory_ms` needs windows of one duration, and must last from 1 to {_MAX_MEMORY_FRAMES:,} of them."
             )
-        if not 0 < self.channels <= MAX_CHANNELS:
-            raise InputError(f"{self.channels} channels are outside the limit of 1 to {MAX_CHANNELS}.")
         if min(self.downscale, self.pool) < 1 or not 0 < self.max_count * self.downscale**2 <= MAX_SATURATION:
             raise InputError(f"max_count × downscale² must be above 0, and {MAX_SATURATION:,} at most.")
-        if self.channels * math.prod(self.sensor) / self.downscale**2 > MAX_FRAME_BYTES:
-            raise InputError(f"a frame of this size is over the limit of {MAX_FRAME_BYTES >> 20} MB. Downscale it.")
+        require_frame_within_limit(self.channels, math.prod(self.sensor) / self.downscale**2)
 
     @property
     def scale(self) -> int:
@@ -168,13 +165,19 @@ class Encoding:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Encoding:
-        if stored["schema"] > SCHEMA:
-            raise InputError(f"its encoding has schema {stored['schema']}, from a newer evyolo. Upgrade evyolo.")
+        require_version("encoding schema", stored["schema"], SCHEMA)
         settings = {each.name: stored[each.name] for each in fields(cls) if each.name in stored}
         roi = stored["filters"]["roi"]
         settings["filters"] = Filters(**{**stored["filters"], "roi": roi and tuple(roi)})
         settings["sensor"] = tuple(stored["sensor"])
         return cls(**settings)
+
+
+def require_frame_within_limit(channels: int, pixels: float) -> None:
+    if not 0 < channels <= MAX_CHANNELS:
+        raise InputError(f"{channels} channels are outside the limit of 1 to {MAX_CHANNELS}.")
+    if channels * pixels > MAX_FRAME_BYTES:
+        raise InputError(f"a frame of this size is over the limit of {MAX_FRAME_BYTES >> 20} MB. Downscale it.")
 
 
 def nearest_factor(ratio: float) -> int:

@@ -57,6 +57,11 @@ def require_known(what: str, name: object, known: Any) -> None:
         raise InputError(f"unknown {what} {name!r}. {hint}")
 
 
+def require_version(what: str, stored: int, newest: int) -> None:
+    if stored > newest:
+        raise InputError(f"it has {what} {stored}, from a newer evyolo. Upgrade evyolo.")
+
+
 def require_fraction(name: str, value: object) -> None:
     if not isinstance(value, int | float) or not 0 <= value <= 1:
         raise InputError(f"{name} must be a fraction from 0 to 1, not {value}.")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from evyolo.compiled import usable_cores
-from evyolo.errors import InputError, blame, import_extra, reword
+from evyolo.errors import InputError, blame, import_extra, require_version, reword
 from evyolo.events import Size, require_sensor_within_limit
 from evyolo.inference.card import METADATA_KEY, ModelCard
 from evyolo.inference.engine import DECODED_NAME, INPUT_NAME, BlockingLane, Engine
@@ -39,8 +39,7 @@ class Metadata(NamedTuple):
             )
         with reword("its settings are damaged", AttributeError, KeyError, TypeError, ValueError):
             stored = json.loads(text)
-            if (version := stored.pop("format")) > FORMAT:
-                raise InputError(f"its settings have format {version}, from a newer evyolo. Upgrade evyolo.")
+            require_version("export format", stored.pop("format"), FORMAT)
             width, height = stored.pop("canvas")
             require_sensor_within_limit((width, height))
             return cls(ModelCard.from_dict(stored), (width, height))

@@ -8,12 +8,14 @@ from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 
-import h5py
 import numpy as np
 
 from evyolo.errors import InputError
 from evyolo.events import Events
 from evyolo.io.files import atomic
+from evyolo.io.hdf5_writing import append_chunks, growing, new_hdf5
+
+_HDF5_CHUNK = 1 << 15
 
 
 def write_events(path: Path, chunks: Iterable[Events]) -> int:
@@ -49,18 +51,23 @@ def _write_dat(path: Path, first: Events, chunks: Iterator[Events]) -> None:
 
 def _write_hdf5(path: Path, first: Events, chunks: Iterator[Events]) -> None:
     """The layout of eTraM and RVT, with a filter that every HDF5 library has."""
-    with h5py.File(path, "w") as file:
-        group = file.create_group("events")
+    with new_hdf5(path) as file:
+        group, columns = file.create_group("events"), zip("txyp", first.columns, strict=True)
         group["width"], group["height"] = first.width, first.height
-        options = {"maxshape": (None,), "chunks": (1 << 15,), "compression": 1, "shuffle": True}
-        datasets = [
-            group.create_dataset(name, (0,), column.dtype, **options)
-            for name, column in zip("txyp", first.columns, strict=True)
-        ]
-        for events in chunks:
-            for dataset, column in zip(datasets, events.columns, strict=True):
-                dataset.resize(len(dataset) + len(column), axis=0)
-                dataset[-len(column) :] = column
+        datasets = [growing(group, name, (_HDF5_CHUNK,), column.dtype, shuffle=True) for name, column in columns]
+        append_chunks(datasets, (each.columns for each in _in_equal_parts(chunks, _HDF5_CHUNK)))
+
+
+def _in_equal_parts(chunks: Iterable[Events], size: int) -> Iterator[Events]:
+    held, count = list[Events](), 0
+    for events in chunks:
+        held.append(events)
+        if (count := count + len(events)) >= size:
+            whole = Events.concatenate(held)
+            yield from (whole[start : start + size] for start in range(0, count - size + 1, size))
+            held, count = [whole[count - count % size :]], count % size
+    if count:
+        yield Events.concatenate(held)
 
 
 def _write_npz(path: Path, first: Events, chunks: Iterator[Events]) -> None:

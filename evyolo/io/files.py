@@ -53,6 +53,8 @@ def atomic(path: Path) -> Iterator[Path]:
         yield partial
         if partial.exists():
             partial.replace(path)
+    except OSError as error:
+        raise InputError(f"{path} was not written: {os.strerror(error.errno) if error.errno else error}.") from error
     finally:
         partial.unlink(missing_ok=True)
 

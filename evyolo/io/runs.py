@@ -31,7 +31,7 @@ def remember(run: Path) -> None:
 def newest(checkpoint: str) -> Path:
     """The newest best.pt or last.pt below ./runs, or in the run that was last started from here."""
     found = list(RUNS.glob(f"**/weights/{checkpoint}"))
-    with suppress(OSError):
+    with suppress(OSError, ValueError):
         found += Path(_pointer().read_text("utf-8")).glob(f"weights/{checkpoint}")
     if not found:
         raise InputError(

@@ -1,21 +1,20 @@
 """Tensor files: frames that were computed from events, above all in Metavision's HDF5 layout."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
-from isal import isal_zlib
 
-from evyolo.compiled import side_by_side
-from evyolo.encoding import UNKNOWN, Encoding, Frame
+from evyolo.encoding import UNKNOWN, Encoding, Frame, require_frame_within_limit
 from evyolo.errors import InputError, blame
 from evyolo.events import Size, require_sensor_within_limit
 from evyolo.io.arrays import Hdf5Array, StoredArray, plain
 from evyolo.io.files import atomic
+from evyolo.io.hdf5_writing import append_chunks, growing, new_hdf5
 from evyolo.representations import REPRESENTATIONS
 from evyolo.windows import MAX_WINDOWS
 
@@ -44,6 +43,7 @@ class TensorFile:
         self.size: Size = (width, height)
         with blame(path):
             require_sensor_within_limit(self.size)
+            require_frame_within_limit(self.channels, width * height)
         self.sensor: Size | None = None
         self.stated: dict[str, Any] = {}  # the fields of `Encoding` that the file settles
         self.full_scale: float | None = None  # the stored value for 1.0, where it is not the type's usual one
@@ -114,21 +114,18 @@ def write_tensors(path: Path, frames: Iterable[Frame], encoding: Encoding, origi
     """Write frames on a clock that starts at `origin_us`, and count them. Signed ones go as floats, others as bytes."""
     shape = (encoding.channels // (1 + encoding.signed), *encoding.size[::-1])
 
-    def pack(frame: Frame) -> tuple[int, bytes]:
-        data = np.subtract(frame.data[1::2], frame.data[0::2], dtype="<f4") / 255 if encoding.signed else frame.data
-        return frame.t, isal_zlib.compress(data, 1)
-
     ends = []
-    with atomic(path) as partial, h5py.File(partial, "w") as file:
-        dtype = "<f4" if encoding.signed else "u1"
-        data = file.create_dataset(
-            "data", (0, *shape), dtype, maxshape=(None, *shape), chunks=(1, *shape), compression=1
-        )
+
+    def rows() -> Iterator[list[np.ndarray]]:
+        for frame in frames:
+            ends.append(frame.t - origin_us)
+            data = np.subtract(frame.data[1::2], frame.data[0::2], dtype="<f4") / 255 if encoding.signed else frame.data
+            yield [data[None]]
+
+    with atomic(path) as partial, new_hdf5(partial) as file:
+        data = growing(file, "data", (1, *shape), "<f4" if encoding.signed else "u1")
         data.attrs.update(_attributes(encoding), shape=shape, clock_origin_us=origin_us)
-        for index, (end_us, packed) in enumerate(side_by_side(pack, frames)):
-            data.id.set_extent((index + 1, *shape))
-            data.id.write_direct_chunk((index, 0, 0, 0), packed)
-            ends.append(end_us - origin_us)
+        append_chunks([data], rows())
         if not encoding.period_us:
             file["last_timestamps"] = np.array(ends, np.int64) - 1
     return len(ends)

@@ -14,6 +14,18 @@ _MAX_BYTES = 1 << 20
 class _Loader(yaml.SafeLoader):
     """No setting is a boolean, so a class called `no` or `off` stays text."""
 
+    def construct_document(self, node: yaml.Node) -> Any:
+        # Aliases of aliases let a few lines stand for billions of values.
+        pending, count = list[Any]([node]), 0
+        while pending:
+            inner = each if isinstance(each := pending.pop(), tuple) else each.value
+            if not isinstance(inner, str):
+                pending += inner
+                count += len(inner)
+            if count > _MAX_BYTES:
+                raise InputError("its aliases expand past the limit of a million values.")
+        return super().construct_document(node)
+
 
 _Loader.add_constructor("tag:yaml.org,2002:bool", lambda _, node: node.value)
 

@@ -15,11 +15,13 @@ from ultralytics.utils import downloads
 
 from evyolo.data.config import DataConfig
 from evyolo.encoding import Encoding
-from evyolo.errors import InputError, blame, quietly
+from evyolo.errors import InputError, blame, quietly, require_version
 from evyolo.inference.card import METADATA_KEY, ClassifierCard, DetectorCard, ModelCard
 from evyolo.io.files import cache_folder, require_file
+from evyolo.io.yaml_files import read_yaml
 from evyolo.yolo.classify.network import EventClassifier
 
+FORMAT = 1  # of what evyolo stores under its key; a file that names none has the first
 _FIRST_LAYER = "model.0.conv.weight"
 _PLAIN_ACTIVATION = re.compile(r"(torch\.)?nn\.[A-Z]\w*\((\w+=)?[\w.]*\)")
 
@@ -77,6 +79,8 @@ def find_starting_weights(name: str) -> Path:
 
 def load_architecture(name: str, heads: tuple[str, ...]) -> dict[str, Any]:
     """A model YAML: the user's own file, or one that ultralytics ships."""
+    if Path(name).is_file():
+        read_yaml(Path(name))  # for its limits and messages
     try:
         architecture = tasks.yaml_model_load(name)
     except (FileNotFoundError, ValueError) as error:
@@ -110,7 +114,8 @@ def card_of(network: tasks.BaseModel, path: Path) -> ModelCard:
             f"{path} was not trained by evyolo, so it does not say which frames it expects. "
             f"Use it as starting weights: evyolo train data.yaml --model {path}"
         )
-    with blame(path, KeyError, TypeError):
+    with blame(path, AttributeError, KeyError, TypeError):
+        require_version("format", network.yaml[METADATA_KEY].get("format", 1), FORMAT)
         encoding = Encoding.from_dict(network.yaml[METADATA_KEY]["encoding"])
     if isinstance(network, EventClassifier):
         facts = {"steps": network.yaml["shape"]["steps"], "is_spiking": network.is_spiking} | network.yaml["clips"]

@@ -20,7 +20,7 @@ from evyolo.inference.card import METADATA_KEY
 from evyolo.io.files import atomic
 from evyolo.yolo import distributed, hardware
 from evyolo.yolo.augment import Augment
-from evyolo.yolo.checkpoint import adapt_first_layer, load_checkpoint, plainly_named
+from evyolo.yolo.checkpoint import FORMAT, adapt_first_layer, load_checkpoint, plainly_named
 from evyolo.yolo.dataset import EventDataset
 from evyolo.yolo.previews import save_preview
 from evyolo.yolo.private import Private
@@ -79,7 +79,8 @@ class EventTraining(Private, BaseTrainer):
     def setup_model(self) -> dict[str, Any] | None:
         plan = self.plan
         metadata = {"encoding": plan.encoding.to_dict(), "augment": asdict(plan.augment), "bfloat16": self.in_bfloat16}
-        self.model = self.build_network({METADATA_KEY: metadata | {"data_overrides": plan.config.overrides}})
+        metadata |= {"format": FORMAT, "data_overrides": plan.config.overrides}
+        self.model = self.build_network({METADATA_KEY: metadata})
         precision = "bfloat16" if self.in_bfloat16 else "float32"
         log.info(f"Training {self.args.model} on {self.device} in {precision}, {self.batch_size} samples a batch")
         if self.device.type == "cpu":
@@ -147,7 +148,7 @@ class EventTraining(Private, BaseTrainer):
             self.validator(self)
         for path in (self.best, self.last) if processes.is_first() else ():
             with atomic(path) as stripped, quietly():
-                strip_optimizer(path, str(stripped))
+                strip_optimizer(path, str(stripped), {"git": {}})  # which would name the repository around ultralytics
 
 
 class EventTrainer(EventTraining, DetectionTrainer):

@@ -7,7 +7,7 @@ import re
 from dataclasses import asdict, dataclass
 from pathlib import Path, PureWindowsPath
 
-from evyolo.errors import InputError, blame
+from evyolo.errors import InputError, blame, require_version
 from evyolo.events import Size
 from evyolo.io.label_formats.marks import Box
 from evyolo.io.labels import EMPTY_CLASS
@@ -69,8 +69,7 @@ class Record:
             f"{path} is no record of frames as evyolo writes it", ValueError, KeyError, TypeError, AttributeError
         ):
             stored = json.loads(read_text(path))
-            if stored.pop("format") > FORMAT:
-                raise InputError("it is from a newer evyolo. Upgrade evyolo.")
+            require_version("format", stored.pop("format"), FORMAT)
             stored["names"] = {int(key): str(name) for key, name in stored["names"].items()}
             stored["times_us"] = [int(each) for each in stored["times_us"]]
             return cls(sensor=tuple(stored.pop("sensor")), size=tuple(stored.pop("size")), **stored)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from ultralytics.nn.tasks import BaseModel, parse_model
 
-from evyolo.errors import InputError, require_known
+from evyolo.errors import require_known, require_version
 from evyolo.nn import Shape
 from evyolo.nn.cnn import small_cnn
 from evyolo.nn.enlarge import Enlarge
@@ -47,8 +47,7 @@ class EventClassifier(BaseModel):
 
     def __init__(self, description: dict[str, Any], first_weights: Any = False) -> None:
         super().__init__()
-        if description["format"] > FORMAT:
-            raise InputError(f"it has format {description['format']}, from a newer evyolo. Upgrade evyolo.")
+        require_version("format", description["format"], FORMAT)
         self.yaml, self.stride, self.criterion = description, torch.ones(1), None
         kind, options, shape = description["network"], description["options"], Shape(**description["shape"])
         require_known("network", kind, ["yolo", *_NETWORKS])
