@@ -10,9 +10,10 @@ import onnx
 import pytest
 import torch
 from clips import sweep
-from helpers import blocks, needs_gpu, python, write_data_set, write_h5
+from helpers import blocks, needs_gpu, python, start, write_data_set, write_h5
 
 from evyolo import EventYOLO
+from evyolo.io.labels import read_boxes
 from evyolo.yolo.exporting import graphs
 
 FORMATS = ["onnx", "openvino", "torchscript", pytest.param("engine", marks=needs_gpu)]
@@ -63,7 +64,7 @@ def test_an_exported_classifier_gives_its_checkpoints_probabilities(clips_yaml, 
     assert np.allclose(found, expected, atol=1e-3) and models[1].names == source.names
 
 
-@pytest.mark.parametrize(("channels", "model"), [(3, "yolo26n.yaml"), (20, "yolo11n.yaml")])
+@pytest.mark.parametrize(("channels", "model"), [(2, "yolov8n.yaml"), (3, "yolo26n.yaml"), (20, "yolo11n.yaml")])
 def test_any_channels_and_family_export(tmp_path, channels, model):
     source, lines = EventYOLO(model, fast=False), []
     source.train(write_data_set(tmp_path, channels=channels), epochs=1, plots=False)
@@ -71,6 +72,8 @@ def test_any_channels_and_family_export(tmp_path, channels, model):
     models = source, EventYOLO(source.export("onnx", report=lines.append))
     expected, found = (each.boxes("val/a.h5", conf=0, max_det=1) for each in models)
     assert np.allclose(found.confidence, expected.confidence, atol=1e-5) and "on 32 inputs" in lines[0]
+    assert start("predict", "val", "--conf", 0, "--boxes", "a.npy", "max_det=1", "fast=False").communicate()
+    assert np.array_equal(read_boxes(Path("a.npy")).xywh, expected.xywh)
 
 
 def test_frames_too_large_for_an_export_are_shrunk_to_it(exported):

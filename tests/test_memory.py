@@ -6,10 +6,14 @@ from pathlib import Path
 import encoders
 import numpy as np
 import pytest
+from clips import save
 from helpers import blocks, write_h5, write_labels, write_yaml
 from scipy.ndimage import uniform_filter
 
 import evyolo
+from evyolo.data.config import DataConfig
+from evyolo.data.index import index_split
+from evyolo.data.views import training_views
 from evyolo.io.formats.decoder import ReadOptions
 from evyolo.sources import as_frames, choose_encoding
 from evyolo.sources.settings import Settings
@@ -94,3 +98,20 @@ def test_events_get_a_memory_that_is_fitted_to_their_rate(tmp_path, options, mem
     model = evyolo.EventYOLO("yolov8n.yaml")
     model.train(write_steady_square(tmp_path, 2), epochs=1, plots=False, **options)
     assert (model.encoding.memory_us, model.encoding.forgetting) == (memory_us, forgetting)
+
+
+def test_training_also_sees_windows_that_end_at_the_labels_between(tmp_path):
+    # One pixel fires in each 10 ms, further right each time, and is labelled at the end of those 10 ms.
+    steps = np.arange(40)
+    for split in ("train", "val"):
+        path = save(
+            tmp_path / split / "a.npz", {"t": steps * 10_000 + 5000, "x": steps, "y": 0 * steps, "p": 0 * steps}
+        )
+        write_labels(path, [(10_000 * (step + 1), step, 0, 1, 1, 0) for step in steps])
+    config = DataConfig.load(write_yaml(tmp_path, sensor=[64, 64]))
+    encoding, seen = choose_encoding(config.open("train"), config.settings), set()
+    for view in training_views(config, index_split(config, "train", encoding)):
+        for index, boxes in view.recordings[0]:
+            seen.add(rightmost := int(view.recordings[0].frames[index].data.nonzero()[2].max()))
+            assert boxes.xywh[:, 0].tolist() == [rightmost]
+    assert len(seen) == 40

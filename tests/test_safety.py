@@ -1,8 +1,11 @@
 """Nothing leaves the machine, and no file runs code."""
 
 import os
+import re
+import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from helpers import python, write_data_set, write_yaml
@@ -38,7 +41,17 @@ def test_the_commands_look_up_no_host_and_leave_settings_alone(tmp_path, home):
     write_data_set(tmp_path, names=["größe", "人"], download="open('ran.txt', 'w')")
     code = """
 from evyolo.cli import main
-for command in "train data.yaml --epochs 1", "val data.yaml", "predict val --video a.mp4 --conf 0.001":
+for command in (
+    "check data.yaml",
+    "train data.yaml --model yolov8n.yaml --epochs 1",
+    "val data.yaml",
+    "predict val --video a.mp4 --conf 0.001 --track --realtime",
+    "labels val/a_bbox.npy job.xml",
+    "simulate a.mp4 a.dat",
+    "convert a.dat a.h5",
+    "export --format onnx --int8 --out a.onnx",
+    "info a.onnx",
+):
     assert main(command.split()) == 0
 import evyolo
 next(evyolo.EventYOLO("runs/train").predict("val", conf=0)).plot()
@@ -46,7 +59,7 @@ next(evyolo.EventYOLO("runs/train").predict("val", conf=0)).plot()
     python(GUARD + code, **home)
     assert not (tmp_path / "attempts.txt").exists() and not (tmp_path / "ran.txt").exists()
     assert (tmp_path / "home/.config/Ultralytics/settings.json").read_text() == SETTINGS
-    assert not (tmp_path / "home/intel").exists()
+    assert not [each for each in Path("home").rglob("*") if re.search("intel|microsoft|onnx", each.name.lower())]
 
 
 def test_python_use_looks_up_no_host_and_ordinary_yolo_still_works(tmp_path, home, weights, recording):
@@ -81,6 +94,22 @@ def test_a_checkpoint_runs_no_code(cli, tmp_path):
     torch.save({"model": MakesAFolder()}, "bad.pt")
     assert cli("info", "bad.pt").refused("bad.pt", "could run code")
     assert cli("train", write_data_set(tmp_path), "--model", "bad.pt").refused("bad.pt", "could run code")
+    assert not Path("ran").exists()
+
+
+def test_a_checkpoint_installs_no_module_that_it_names(cli, monkeypatch):
+    installed = []
+    monkeypatch.setattr("ultralytics.nn.tasks.check_requirements", installed.append)
+    with zipfile.ZipFile("bad.pt", "w") as archive:
+        archive.writestr("bad/data.pkl", b"\x80\x02cno_such_module\nThing\n.")
+        archive.writestr("bad/version", "3")
+    assert cli("info", "bad.pt").refused("bad.pt") and not installed
+
+
+def test_a_numpy_file_runs_no_code(cli):
+    np.save("a_bbox.npy", np.array([MakesAFolder()]))
+    np.savez("a.npz", t=np.array([MakesAFolder()]))
+    assert all(cli("info", name).refused(name, "Python objects") for name in ("a_bbox.npy", "a.npz"))
     assert not Path("ran").exists()
 
 

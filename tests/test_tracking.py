@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from helpers import write_h5
 
-from evyolo import EventYOLO
+from evyolo import Boxes, EventYOLO
 from evyolo.io.labels import read_boxes
 from evyolo.simulate.street import Street
+from evyolo.yolo.tracker import EventTracker
 
 
 def write_walk(pause_frames):
@@ -51,6 +52,14 @@ def test_the_buffer_is_in_seconds(cli, weights, buffer_s, ids):
     results = list(model.predict([walk, walk], **options))
     assert [key for each in results for key in each.boxes.id.tolist()] == 2 * boxes.track_id.tolist()
     assert results[0].plot().shape == (64, 96, 3)
+
+
+def test_a_duplicate_starts_no_track_and_a_track_prefers_its_own_class():
+    tracker, square, beside = EventTracker(conf=0.25, buffer_s=1), [10, 10, 40, 40], [13, 10, 40, 40]
+    for t in range(1, 5):
+        assert tracker.follow(t, Boxes.of(t, [square, beside], [0, 1], [0.9, 0.8])).track_id.tolist() == [1]
+    found = tracker.follow(5, Boxes.of(5, [[-3, 10, 40, 40], [24, 10, 40, 40]], [1, 0], 0.9))
+    assert found[found.track_id == 1].class_id.tolist() == [0]
 
 
 def test_a_streets_shapes_show_in_their_boxes_and_rest_unseen():

@@ -8,11 +8,13 @@ import cv2
 import numpy as np
 import pytest
 import torch
+import yaml
 from helpers import SHARED, blocks, needs_real_data, start, write_data_set, write_h5, write_labels, write_yaml
 from ultralytics import YOLO
-from ultralytics.nn.tasks import DetectionModel
+from ultralytics.nn.tasks import DetectionModel, yaml_model_load
 
 from evyolo import EventYOLO
+from evyolo.compiled import usable_cores
 from evyolo.data.config import DataConfig
 from evyolo.yolo.checkpoint import load_checkpoint
 from evyolo.yolo.schedule import default_schedule
@@ -145,6 +147,8 @@ def test_ctrl_c_leaves_a_checkpoint_that_resumes(cli, tmp_path, written):
     ("arguments", "words"),
     [
         (["mosaic=1.0"], ["mosaic", "RGB"]),
+        (["save_json=True"], ["save_json"]),
+        (["hsv_h=0.1"], ["hsv_h", "RGB"]),
         (["epocs=3"], ["Did you mean epochs"]),
         (["batch=0"], ["batch=0"]),
         (["lr0=fast"], ["lr0"]),
@@ -158,6 +162,23 @@ def test_ctrl_c_leaves_a_checkpoint_that_resumes(cli, tmp_path, written):
 )
 def test_mistaken_options_are_refused(cli, tmp_path, arguments, words):
     assert cli("train", write_data_set(tmp_path), *arguments).refused(*words)
+
+
+def test_ultralytics_defaults_for_pictures_do_not_apply(tmp_path):
+    data = write_data_set(tmp_path, channels=130)  # OpenCV warps 128 at most
+    architecture = yaml_model_load("yolov8n.yaml") | {"ch": 3}
+    Path("mine.yaml").write_text(yaml.safe_dump(architecture))
+    trainer = prepared(data, "mine.yaml", cache="disk", rect=True)
+    assert trainer.model.model[0].conv.in_channels == 130 and torch.get_num_threads() == usable_cores()
+    assert trainer.args.amp is False  # its check of mixed precision downloads a model
+    assert [trainer.build_dataset(split, split)[0]["img"].shape for split in ("train", "val")] == [(130, 64, 96)] * 2
+    assert not list(tmp_path.rglob("a.npy")) and not list(tmp_path.rglob("*.cache"))
+
+
+def test_a_split_with_no_labels_is_named(cli, tmp_path):
+    data = write_data_set(tmp_path)
+    Path("train/a_bbox.npy").unlink()
+    assert cli("train", data).refused("a_bbox.npy is missing")
 
 
 def test_mixed_encodings_are_refused(cli, tmp_path):

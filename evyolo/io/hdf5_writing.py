@@ -36,11 +36,11 @@ def growing(group: h5py.Group, name: str, chunk: tuple[int, ...], dtype: Any, sh
 
 
 def append_chunks(datasets: Sequence[h5py.Dataset], rows: Iterable[Sequence[np.ndarray]]) -> None:
-    """A row has one chunk for each of the empty, `growing` datasets. Only the last may be short."""
+    """A row has one chunk for each of the empty, `growing` datasets. A column's last may be short."""
     chunk, is_shuffled, length = datasets[0].chunks, datasets[0].shuffle, 0
 
     def pack(array: np.ndarray) -> bytes:
-        whole = np.ascontiguousarray(array) if array.shape == chunk else np.resize(array, chunk)
+        whole = np.ascontiguousarray(array) if array.shape == chunk else np.pad(array, (0, chunk[0] - len(array)))
         return isal_zlib.compress(
             whole.view(np.uint8).reshape(-1, whole.itemsize).T.copy() if is_shuffled else whole, 1
         )

@@ -114,7 +114,7 @@ def grey_pictures(path: Path, long_side: int | None) -> Iterator[tuple[int, np.n
         if not container.streams.video:
             raise InputError("it has no video stream.")
         stream, first, last_us, size = container.streams.video[0], None, -1, None
-        stream.thread_type = "AUTO"
+        stream.codec_context.thread_type = "AUTO"
         for index, frame in enumerate(container.decode(stream)):
             seconds = index / (stream.guessed_rate or 25) if frame.time is None else frame.time
             first = seconds if first is None else first
