@@ -11,7 +11,6 @@ from typing import Any
 
 import cv2
 import numpy as np
-from tqdm import tqdm
 
 from evyolo import render
 from evyolo.data.clips import class_names, index_clips, open_clips, require_learnt
@@ -24,6 +23,7 @@ from evyolo.errors import InputError
 from evyolo.info import as_text
 from evyolo.io.files import require_writable
 from evyolo.io.video import save_picture
+from evyolo.progress import progress
 from evyolo.sampling import evenly
 from evyolo.sources import as_frames
 from evyolo.sources.choose import choose_clip_encoding, choose_training_encoding, fit_max_count
@@ -88,7 +88,7 @@ def _check_recordings(config: DataConfig, findings: Findings) -> list[np.ndarray
                 with findings.noting():
                     files.append(config.open_one(path, is_first=not files))
             encoding = encoding or (choose_training_encoding(files, config.settings) if files else None)
-        for file in tqdm(files if encoding else [], f"Indexing {split}", unit=" files", leave=False, delay=2):
+        for file in progress(files if encoding else [], "files", f"Indexing {split}"):
             with findings.noting():
                 frames = as_frames(file, encoding, config.settings.reading)  # type: ignore[arg-type]
                 recordings.append(match_labels(config, split, frames, tally))

@@ -2,21 +2,14 @@
 
 from __future__ import annotations
 
-import logging
-import multiprocessing
-import signal
-import threading
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import yaml
-from tqdm import tqdm
 
 from evyolo.boxes import Boxes
-from evyolo.compiled import usable_cores
 from evyolo.data.config import settings_in
 from evyolo.encoding import UNKNOWN, Encoding
 from evyolo.errors import InputError, blame, log
@@ -28,10 +21,12 @@ from evyolo.io.recording import Recording
 from evyolo.io.tensors import write_tensors
 from evyolo.io.video import VIDEO_SUFFIXES, frame_video
 from evyolo.io.yaml_files import read_yaml
+from evyolo.progress import progress
 from evyolo.sources import as_frames, choose_encoding
 from evyolo.sources.base import Frames
 from evyolo.sources.settings import Settings, merge
 from evyolo.windows import origin
+from evyolo.workers import failures_on_all_cores
 
 TENSOR_SUFFIX = ".h5"
 EVENT_SUFFIXES = (".hdf5", ".dat", ".npz")
@@ -68,9 +63,9 @@ def convert(
         raise InputError(f"{jobs[0].target} would hold events as they are, so no encoding applies. Write .h5 or .mp4.")
     require_writable(jobs[0].target.parent)
     if len(jobs) == 1:
-        _run(jobs[0], show_progress=True)
-    else:
-        _run_on_all_cores(jobs)
+        _run(jobs[0])
+    elif failures := failures_on_all_cores(_run, jobs):
+        raise InputError(f"{len(failures)} of {len(jobs)} files were not converted:\n" + "\n".join(failures))
     if keys and jobs[0].target.suffix not in VIDEO_SUFFIXES:
         _carry_description(keys, target / description.name, jobs[0].target.suffix)
     return [job.target for job in jobs]
@@ -90,51 +85,13 @@ def _target(place: Path, source: Path, target: Path, to: str | None) -> Path:
     return target
 
 
-def _run_on_all_cores(jobs: list[Job]) -> None:
-    """A bad file does not stop the others."""
-    workers = min(usable_cores(), len(jobs))
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _prepare_worker)
-    try:
-        outcomes = pool.map(_try, jobs, chunksize=1 + len(jobs) // (50 * workers))
-        failures = [each for each in tqdm(outcomes, total=len(jobs), unit=" files", leave=False) if each]
-    except KeyboardInterrupt:
-        for worker in multiprocessing.active_children():
-            worker.terminate()
-        raise
-    finally:
-        pool.shutdown(cancel_futures=True)
-    if failures:
-        raise InputError(f"{len(failures)} of {len(jobs)} files were not converted:\n" + "\n".join(failures))
-
-
-def _prepare_worker() -> None:
-    logging.basicConfig(format="%(message)s")
-    tqdm.set_lock(threading.RLock())  # its own lock is a semaphore, which a stopped worker would leave behind
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-
-def _try(job: Job) -> str | None:
-    # When stopped, unwind first, so that the unfinished file is removed.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        _run(job)
-    except InputError as error:
-        return str(error)
-    except KeyboardInterrupt:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        signal.raise_signal(signal.SIGTERM)
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    return None
-
-
-def _run(job: Job, show_progress: bool = False) -> None:
+def _run(job: Job) -> None:
     opened, suffix = open_source(job.source, job.settings.reading), job.target.suffix.lower()
     if suffix in EVENT_SUFFIXES:
         if not isinstance(opened, Recording):
             raise InputError(f"{job.source} holds frames, from which its events cannot be had back.")
         labels = _labels_to_carry(job, 0)
-        write_events(job.target, tqdm(opened.chunks(), unit=" chunks", leave=False, disable=not show_progress))
+        write_events(job.target, progress(opened.chunks(), "chunks"))
     else:
         is_video = suffix in VIDEO_SUFFIXES
         encoding = job.encoding or choose_encoding([opened], job.settings, _VIDEO_SIDE if is_video else 0)
@@ -142,7 +99,7 @@ def _run(job: Job, show_progress: bool = False) -> None:
         if not len(frames):
             raise InputError(f"{job.source} holds no events, so {job.target} was not written.")
         if is_video:
-            return _write_video(job.target, frames, show_progress)
+            return _write_video(job.target, frames)
         if encoding.representation == UNKNOWN:
             raise InputError(f"{job.source} does not say how its frames were made. Give `representation`.")
         # Metavision's layout has no start time, so frames and labels move to a clock that starts at 0.
@@ -150,8 +107,7 @@ def _run(job: Job, show_progress: bool = False) -> None:
         if origin_us:
             log.warning(f"{job.target}: time 0 is {origin_us:,} µs on the clock of {job.source.name}.")
         labels = _labels_to_carry(job, origin_us)
-        shown = tqdm(frames, unit=" frames", leave=False, disable=not show_progress)
-        write_tensors(job.target, shown, frames.encoding, origin_us)
+        write_tensors(job.target, progress(frames, "frames"), frames.encoding, origin_us)
     if labels is not None:
         write_boxes(labels_beside(job.target), labels)
     return None
@@ -173,9 +129,9 @@ def _labels_to_carry(job: Job, origin_us: int) -> Boxes | None:
     )
 
 
-def _write_video(path: Path, frames: Frames, show_progress: bool) -> None:
+def _write_video(path: Path, frames: Frames) -> None:
     with frame_video(path, frames.encoding, {}) as show:
-        for frame in tqdm(frames, unit=" frames", leave=False, disable=not show_progress):
+        for frame in progress(frames, "frames"):
             show(frame, None)
 
 

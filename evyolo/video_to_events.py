@@ -3,11 +3,10 @@
 from itertools import chain
 from pathlib import Path
 
-from tqdm import tqdm
-
 from evyolo.errors import InputError
 from evyolo.io.event_writers import write_events
 from evyolo.io.video import grey_pictures
+from evyolo.progress import progress
 from evyolo.simulate.camera import Camera
 
 
@@ -18,4 +17,4 @@ def simulate(video: Path, target: Path, camera: Camera, long_side: int | None = 
     pictures = grey_pictures(video, long_side)
     if (first := next(pictures, None)) is None:
         raise InputError(f"{video} holds no pictures.")
-    return write_events(target, camera.watch(tqdm(chain([first], pictures), unit=" pictures", leave=False)))
+    return write_events(target, camera.watch(progress(chain([first], pictures), "pictures")))

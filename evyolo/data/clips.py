@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from tqdm import tqdm
-
 from evyolo import processes
 from evyolo.data.config import DataConfig
 from evyolo.data.layouts import folder_labels, has_intervals, natural_order
@@ -19,6 +17,7 @@ from evyolo.errors import InputError, log
 from evyolo.io.intervals import Interval, intervals_beside, read_intervals
 from evyolo.io.recording import Recording
 from evyolo.io.tensors import TensorFile
+from evyolo.progress import progress
 from evyolo.sources import as_frames
 from evyolo.sources.base import Frames
 from evyolo.sources.clips import Clip, Span, read_clip, span_of
@@ -76,7 +75,7 @@ def clip_paths(config: DataConfig, split: str, names: Sequence[str] = ()) -> dic
 
 def open_clips(config: DataConfig, split: str, names: Sequence[str] = (), guard: Guard = nullcontext) -> list[ClipFile]:
     files: list[ClipFile] = []
-    for path, label in tqdm(clip_paths(config, split, names).items(), f"Opening {split}", leave=False, delay=2):
+    for path, label in progress(clip_paths(config, split, names).items(), "files", f"Opening {split}"):
         if path.is_file() and not path.stat().st_size:
             log.warning(f"{path} is empty (0 bytes), and is skipped.")
             continue
@@ -117,7 +116,7 @@ def index_clips(
     clips, room = [], hold * processes.memory_for_a_cache()
     files = files or open_clips(config, split, [*names.values()])
     numbers = {name.casefold(): number for number, name in names.items()}
-    for each in tqdm(files, f"Indexing {split}", unit=" files", leave=False, delay=2):
+    for each in progress(files, "files", f"Indexing {split}"):
         with guard():
             frames = as_frames(each.file, encoding, config.settings.reading)
             for class_id, span, clip in _read_clips(config, each, frames, numbers, tally):

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from evyolo.boxes import Boxes
 from evyolo.data.alignment import assign_to_frames, pixel_scale, require_same_clock, undecided_scale, without_jitter
@@ -20,6 +19,7 @@ from evyolo.io.label_formats.marks import Mark, as_boxes
 from evyolo.io.labels import DICTIONARY, labels_beside, names_beside, read_boxes
 from evyolo.io.recording import Recording
 from evyolo.io.tensors import TensorFile
+from evyolo.progress import progress
 from evyolo.sources import as_frames
 from evyolo.sources.base import Frames
 from evyolo.sources.event_frames import EventFrames
@@ -52,7 +52,7 @@ def index_split(
 ) -> list[LabelledRecording]:
     """`files` are the split's, if they are open already. `every_time` keeps all the label times of a frame."""
     tally: Counter[str] = Counter()
-    opened = tqdm(files or config.open(split), desc=f"Indexing {split}", unit=" files", leave=False, delay=2)
+    opened = progress(files or config.open(split), "files", f"Indexing {split}")
     frames = (as_frames(file, encoding, config.settings.reading) for file in opened)
     recordings = [match_labels(config, split, each, tally, every_time) for each in frames]
     put_on_sensor(config, recordings, tally)

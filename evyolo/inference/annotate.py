@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from evyolo.boxes import Boxes
 from evyolo.errors import InputError
 from evyolo.inference.audience import Audience, Outcome
@@ -18,6 +16,7 @@ from evyolo.inference.outputs import output_paths
 from evyolo.io.label_formats import mot
 from evyolo.io.labels import BOX_SUFFIXES, box_writer
 from evyolo.io.video import VIDEO_SUFFIXES
+from evyolo.progress import progress
 from evyolo.sources.base import Frames, Inputs
 from evyolo.sources.live import RealTime
 
@@ -54,14 +53,14 @@ def annotate(
     if empty := [path for path, length in lengths.items() if not length]:
         raise InputError(f"{empty[0]} holds no events, so there is nothing to detect in. Leave it out.")
     summary, started = Summary(engine=detector.engine(recordings[0]).description), time.perf_counter()
-    with tqdm(total=sum(lengths.values()) or None, unit=" frames", leave=False) as progress:
+    with progress(None, "frames", total=sum(lengths.values()) or None) as bar:
         for frames, video_path, box_path in zip(recordings, videos, box_files, strict=True):
-            progress.set_description(frames.path.name, refresh=False)
+            bar.set_description_str(frames.path.name, refresh=False)
             results = audience.follow(
                 frames, detector(frames, thresholds), names, video_path, lambda found: found, _facts(detector)
             )
             with closing(results), _box_file(box_path, names) as write:
-                _keep(frames, results, write, summary, progress)
+                _keep(frames, results, write, summary, bar)
             summary.outputs += [str(path) for path in (video_path, box_path) if path]
             if audience.has_left:
                 break
@@ -70,9 +69,7 @@ def annotate(
     return summary
 
 
-def _keep(
-    frames: Inputs, results: Any, write: Callable[[int, Boxes], object], summary: Summary, progress: tqdm
-) -> None:
+def _keep(frames: Inputs, results: Any, write: Callable[[int, Boxes], object], summary: Summary, bar: Any) -> None:
     summary.recordings, before_s = summary.recordings + 1, summary.recorded_seconds
     for index, (frame, found) in enumerate(results):
         if not index:
@@ -81,7 +78,7 @@ def _keep(
         summary.frames += 1
         summary.detections += len(found)
         summary.recorded_seconds = before_s + (frame.t - start_us) / 1e6
-        progress.update()
+        bar.update()
 
 
 @contextmanager

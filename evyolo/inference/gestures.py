@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from evyolo import render
 from evyolo.encoding import Encoding
@@ -21,6 +20,7 @@ from evyolo.inference.classifier import Classifier, Sliding, Verdict
 from evyolo.inference.outputs import output_paths
 from evyolo.io.intervals import Interval, write_intervals
 from evyolo.io.video import VIDEO_SUFFIXES, frame_video
+from evyolo.progress import progress
 from evyolo.sources.base import Frames, Inputs
 from evyolo.sources.event_frames import EventFrames
 
@@ -88,7 +88,7 @@ def _by_source(
 ) -> Iterator[Iterator[tuple[Inputs, Verdict]]]:
     if recordings[0].is_live:  # each starts only when its turn comes, and may end with no window
         return (classifier([each], sliding) for each in recordings)
-    verdicts = tqdm(classifier(recordings, sliding), unit=" windows", leave=False, delay=2)
+    verdicts = progress(classifier(recordings, sliding), "windows")
     return (group for _, group in groupby(verdicts, lambda pair: pair[0]))
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from evyolo.boxes import Boxes
 from evyolo.data.alignment import assign_to_frames, nearest, without_jitter
@@ -24,6 +23,7 @@ from evyolo.io.recording import Recording
 from evyolo.metrics.classes import ClassScores, score_classes
 from evyolo.metrics.coco import Scorer, Scores
 from evyolo.metrics.protocols import PROTOCOLS
+from evyolo.progress import progress
 from evyolo.sources import choose_encoding
 
 _TOLERANCE_US = 50_000
@@ -41,16 +41,14 @@ def score_detector(
         )
     every_time, scorer = PROTOCOLS[protocol].is_prophesees, Scorer(names, protocol)
     recordings = index_split(config, split, detector.card.encoding, every_time=every_time)
-    with tqdm(
-        total=sum(len(each.times) for each in recordings), desc=split, unit=" frames", leave=False, delay=2
-    ) as progress:
+    with progress(None, "frames", split, sum(len(each.times) for each in recordings)) as bar:
         for recording in recordings:
             frames = recording.frames
             chosen = nearest(recording.times, frames.bounds[:, 1]) if every_time else recording.labelled
             parts = []
             for _, found in detector(frames, thresholds, np.unique(chosen).tolist()):
                 parts.append(found)
-                progress.update()
+                bar.update()
             frames.close()
             _add(scorer, recording, recording.times, frames.bounds[chosen, 1], Boxes.concatenate(parts))
     return scorer.scores()
@@ -164,10 +162,7 @@ def score_classifier(classifier: Classifier, config: DataConfig, split: str) -> 
     card = classifier.card
     clips, engine = index_clips(config, split, card.encoding, card.names), classifier.engine()
     started = time.perf_counter()
-    inputs = (
-        (each.class_id, Frame(0, card.clips.encode(each.read()), 0))
-        for each in tqdm(clips, split, leave=False, delay=2)
-    )
+    inputs = ((each.class_id, Frame(0, card.clips.encode(each.read()), 0)) for each in progress(clips, "clips", split))
     rows = [(class_id, each.probabilities, each.spike_rates) for class_id, each in classifier.judge(inputs)]
     seconds, (truth, probabilities, rates) = time.perf_counter() - started, map(np.array, zip(*rows, strict=True))
     return score_classes(truth, probabilities, card.names, rates, seconds, engine.description)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from evyolo import render
 from evyolo.compiled import ahead
@@ -12,6 +11,7 @@ from evyolo.data.alignment import assign_to_frames
 from evyolo.events import Size
 from evyolo.io.label_formats.record import Record
 from evyolo.io.video import save_picture, video_writer
+from evyolo.progress import progress
 from evyolo.sources.base import Frames
 
 _MOST_FPS = 30  # browsers seek frame by frame less surely above this
@@ -46,7 +46,7 @@ def media_paths(template: str, record: Record) -> list[Path]:
 
 def write_media(paths: list[Path], frames: Frames, record: Record) -> None:
     """A video, or a picture a frame. Nothing is drawn over the events."""
-    pictures = tqdm(ahead(_pictures(frames, record)), total=len(record.times_us), unit=" frames", leave=False, delay=1)
+    pictures = progress(ahead(_pictures(frames, record)), "frames", total=len(record.times_us))
     if paths[0].suffix == ".mp4":
         with video_writer(paths[0], record.fps) as append:
             for picture in pictures:

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 import torch
-from tqdm import tqdm
 from ultralytics.data.dataset import YOLODataset
 from ultralytics.utils.ops import xywhn2xyxy, xyxy2xywhn
 
 from evyolo import processes
 from evyolo.data.views import View
 from evyolo.planes import canvas_for, pad
+from evyolo.progress import progress
 from evyolo.sampling import evenly
 from evyolo.sources.base import Frames
 from evyolo.yolo.augment import Augment
@@ -38,7 +38,7 @@ class EventDataset(YOLODataset):
         super().__init__(img_path="", data=data, hyp=hyp, stride=stride, augment=augment is not None)
         room = processes.memory_for_a_cache() * bool(hyp.cache)
         for view in range(min(len(views), int(room / (count * data["channels"] * width * height)))):
-            self._cached.append([*tqdm(self._read(view, range(count)), "Reading", count, leave=False, delay=1)])
+            self._cached.append([*progress(self._read(view, range(count)), "frames", "Reading", count)])
         while self._open:
             self._open.pop().close()
 

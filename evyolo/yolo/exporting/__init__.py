@@ -12,7 +12,6 @@ from ultralytics.nn.tasks import BaseModel
 from evyolo.errors import InputError
 from evyolo.inference.exported import OPENVINO_FILES, ExportedFile, Metadata, OnnxFile, OpenVinoFile
 from evyolo.io.files import require_writable
-from evyolo.sampling import evenly
 from evyolo.yolo.engines import checkpoint_engine
 from evyolo.yolo.exporting.difference import Difference, measure
 from evyolo.yolo.exporting.graphs import Job, write_onnx, write_openvino
@@ -62,7 +61,10 @@ def export(
     network: BaseModel, metadata: Metadata, format: str, target: Path, inputs: list[np.ndarray], int8: bool, device: Any
 ) -> Difference:
     """The target appears only once it has passed the check on `inputs`, which also calibrate INT8."""
-    job, checked = Job(network, metadata, inputs if int8 else [], device), evenly(inputs, CHECKED_INPUTS)
+    job, checked = (
+        Job(network, metadata, inputs if int8 else [], device),
+        inputs[:: len(inputs) // CHECKED_INPUTS or 1][:CHECKED_INPUTS],
+    )
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".partial", dir=target.parent) as folder:
         FORMATS[format].write(job, written := Path(folder, target.name))
