@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import os
 import subprocess
 import sys
@@ -48,13 +49,17 @@ def repeat_raw(source, target, events=EVENTS):
         start = data.index(b"\n", start) + 1
     dtype, bits = ("<u2", 12) if b"evt 3" in data[:start] else ("<u4", 28)
     words = np.frombuffer(data, dtype, offset=start)
-    words = words[np.argmax(words >> bits == 8) :].copy()
+    count, last_high = len(evyolo.read(source)) / len(words), words[words >> bits == 8][-1]
+    # Without its unfinished last period, a copy follows the one before with no pause.
+    words = words[
+        np.argmax(words >> bits == 8) : np.flatnonzero((words >> bits == 8) & (words != last_high))[-1] + 1
+    ].copy()
     is_high = words >> bits == 8
     highs = words[is_high].astype(np.int64)
     span = (highs[-1] - highs[0]) % 2**bits + 1
     with target.open("wb") as file:
         file.write(data[:start])
-        for copy in range(-(-events // len(evyolo.read(source)))):
+        for copy in range(math.ceil(events / count / len(words))):
             words[is_high] = 8 << bits | (highs + copy * span) % 2**bits
             file.write(words.data)
 

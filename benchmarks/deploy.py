@@ -83,6 +83,18 @@ def latency(data, work):
         summary = json.loads(run(*EVYOLO, *command)[1])
         delay = summary["delay_ms"]
         print(f"{file}: {delay}, {delay['p99'] / frame_ms:.2f} of it; {summary['skipped']} skipped")
+        delays = back_to_back(evyolo.EventYOLO(model_file(data, work, "eyes", file)), evyolo.read(source))
+        print(f"{file}, with no pauses: {delays.round(2)} ms, {delays[1] / frame_ms:.2f} of it")
+
+
+def back_to_back(model, events):
+    """The median and 99th percentile of `push`, called without waiting, as the tutorial's loop is."""
+    stream, delays = model.stream(), []
+    for end_us in range(50_000, int(events.t[-1]), 50_000):
+        packet, started = events.between(end_us - 50_000, end_us), time.perf_counter()
+        (_,) = stream.push(packet, now_us=end_us)
+        delays.append(1000 * (time.perf_counter() - started))
+    return np.percentile(delays, [50, 99])
 
 
 def dense(data, work):

@@ -30,7 +30,7 @@ from evyolo.io.event_writers import write_events
 from evyolo.io.labels import read_boxes, write_boxes
 from evyolo.io.video import video_writer
 
-PRELUDE = "import evyolo; from pathlib import Path; Y = evyolo.EventYOLO\n"
+PRELUDE = "import evyolo; from pathlib import Path; Y = lambda *model: evyolo.EventYOLO(*model)\n"
 CONVERT = "from evyolo.convert import convert; convert(Path('{}'), Path('{}'))"
 EVUTILS = "import evutils.dense, evutils.io\nfor each in evutils.io.EventReader('hd#.raw', delta_t=50_000): "
 TONIC = """
@@ -45,7 +45,7 @@ for packet in evyolo.open_recording('short#.dat', chunk_events=1000).chunks(): s
 """
 # Name: the command, the same in Python, and a peer. Each # becomes 1, and then 10.
 CASES = {
-    "start-up": ("--help", "", None),
+    "start-up": ("--help", "evyolo.EventYOLO", None),
     "first box, warm": ("predict second.dat --model street.pt", "next(Y('street.pt').predict('second.dat'))", None),
     "first box, cold caches": (
         "predict second.dat --model street.pt",

@@ -1,6 +1,6 @@
 """evyolo beside other event libraries, on real recordings repeated in time to 20 million events.
 
-    pip install evutils evt3 expelliarmus faery aedat tonic dv-processing
+    pip install evutils evlib evt3 expelliarmus faery aedat tonic dv-processing
     python benchmarks/reading.py RECORDINGS_FOLDER WORK_FOLDER [histograms] [decoding] [operations] [process]
 
 The folder holds evt3_dense.raw, evt3_sparse.raw, evt2.raw, ecf_dense.hdf5 and davis346.aedat4. Each figure is the
@@ -20,6 +20,7 @@ from statistics import median
 
 import aedat
 import dv_processing
+import evlib
 import evt3
 import evutils.dense
 import evutils.filtering
@@ -138,7 +139,11 @@ def decoding(work):
         return {"expelliarmus": lambda path: expelliarmus.Wizard(encoding).read(path)}
 
     common = {"evutils": evutils_read, "faery": faery_read}
-    evt3_peers = common | {"evt3": lambda path: evt3.decode_file(path).x}
+    evt3_peers = (
+        common
+        | {"evlib": lambda path: evlib.load_events(path).collect()}
+        | {"evt3": lambda path: evt3.decode_file(path).x}
+    )
     peers = {
         "evt3_dense.raw": evt3_peers,
         "evt3_sparse.raw": evt3_peers,

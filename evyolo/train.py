@@ -7,7 +7,7 @@ from evyolo import processes
 from evyolo.data.config import DataConfig
 from evyolo.errors import InputError, log
 from evyolo.io import runs
-from evyolo.io.files import require_writable
+from evyolo.io.files import require_writable, writing
 from evyolo.sources.settings import ENCODING_KEYS, READING_KEYS, take
 from evyolo.yolo import distributed
 from evyolo.yolo.checkpoint import data_of, load_checkpoint
@@ -36,14 +36,17 @@ def train(model: Path, data: Path | None, out: Path | None, resume: bool, option
         best = place.with_name("best.pt") if resume else place / "weights" / "best.pt"
         network, checkpoint = load_checkpoint(best)
         return Trained(best, config or data_of(network, checkpoint), checkpoint["train_args"]["split"], devices[0])
-    trainer = resumed_run(place, config, options) if resume or not config else new_run(model, config, place, options)
-    if processes.is_first():
-        runs.remember(trainer.save_dir)
-    try:
-        trainer.train()
-    except KeyboardInterrupt:
-        log.warning(f"To go on: evyolo train --out {trainer.save_dir} --resume")
-        raise
+    with writing(place):
+        trainer = (
+            new_run(model, config, place, options) if config and not resume else resumed_run(place, config, options)
+        )
+        if processes.is_first():
+            runs.remember(trainer.save_dir)
+        try:
+            trainer.train()
+        except KeyboardInterrupt:
+            log.warning(f"To go on: evyolo train --out {trainer.save_dir} --resume")
+            raise
     return Trained(trainer.best, trainer.plan.config, trainer.args.split, device)
 
 

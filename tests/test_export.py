@@ -13,7 +13,9 @@ from clips import sweep
 from helpers import blocks, needs_gpu, python, start, write_data_set, write_h5
 
 from evyolo import EventYOLO
+from evyolo.inference.exported import Metadata
 from evyolo.io.labels import read_boxes
+from evyolo.yolo.checkpoint import load_checkpoint
 from evyolo.yolo.exporting import graphs
 
 FORMATS = ["onnx", "openvino", "torchscript", pytest.param("engine", marks=needs_gpu)]
@@ -85,6 +87,15 @@ def test_frames_too_large_for_an_export_are_shrunk_to_it(exported):
 def test_an_onnx_model_predicts_without_torch(exported, recording):
     code = f"import sys, evyolo.cli\nevyolo.cli.main(['predict', r'{recording}', '--model', r'{exported}'])\n"
     assert python(code + "print('torch' in sys.modules)").split()[-1] == "False"
+
+
+def test_the_half_precision_graph_for_tensorrt_gives_the_same_boxes(exported, weights, recording):
+    model, card = onnx.load(exported), EventYOLO(weights).card
+    half = graphs.to_onnx(graphs.Job(load_checkpoint(weights)[0], Metadata(card, (96, 64)), [], None), torch.float16)
+    half.metadata_props.extend(model.metadata_props)
+    onnx.save(half, "half.onnx")
+    expected, found = (EventYOLO(each).boxes(recording, conf=0.1, max_det=1) for each in (exported, "half.onnx"))
+    assert half.ByteSize() < 0.6 * model.ByteSize() and np.median(abs(found.xywh - expected.xywh)) < 0.1
 
 
 def test_the_first_output_is_the_decoded_boxes(exported, recording):

@@ -84,3 +84,16 @@ def test_unreadable_files_are_named_with_the_cause(cli, tmp_path):
     assert cli("info", "flat.h5").refused("flat.h5", "(frames, channels, height, width)")
     assert cli("info", "huge.h5").refused("huge.h5", "limit")
     assert cli("info", "absent.h5").refused("absent.h5", "does not exist")
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_chunks_of_any_shape_give_the_same_frames(seed, monkeypatch):
+    random = np.random.default_rng(seed)
+    data = random.integers(0, 256, (23, 2, 9, 11)).astype(["u1", "<u2", ">f4"][seed % 3])
+    data[:, :, 5:] *= np.arange(23)[:, None, None, None] > 10
+    monkeypatch.setattr("evyolo.io.hdf5._MAX_SLAB_BYTES", int(random.integers(1, 8)) * data[0].nbytes)
+    layout = {"chunks": tuple(random.integers(1, data.shape).tolist()), "shuffle": seed % 4 == 1}
+    with h5py.File("a.h5", "w") as file:
+        stored = file.create_dataset("data", data.shape, data.dtype, compression=["gzip", "lzf"][seed > 8], **layout)
+        stored[:, :, :5], stored[11:] = data[:, :, :5], data[11:]  # some chunks are never written
+    assert np.array_equal([each.data for each in evyolo.frames("a.h5", 50, full_scale=255)], data)

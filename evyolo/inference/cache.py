@@ -13,7 +13,7 @@ from typing import Any
 from evyolo.errors import log
 from evyolo.events import Size
 from evyolo.inference.card import ModelCard
-from evyolo.inference.openvino import import_openvino
+from evyolo.inference.openvino import import_openvino, save_network
 from evyolo.io.files import CACHE_VERSION, cache_folder, cached
 
 _KEPT_MODELS = 20
@@ -31,17 +31,16 @@ class ModelCache:
 
     def network(self, canvas: Size, convert: Callable[[], Any]) -> Any:
         """The network in OpenVINO's form, for inputs of this size."""
-        openvino = import_openvino()
 
         def serialise() -> bytes:
             log.info("Compiling the model for this machine; later runs skip this.")
             with TemporaryDirectory() as folder:
                 graph = Path(folder, "network.xml")
-                openvino.save_model(convert(), graph, compress_to_fp16=False)
+                save_network(convert(), graph)
                 return graph.read_bytes() + b"\0" + graph.with_suffix(".bin").read_bytes()
 
         graph, _, weights = self._entry(f"{canvas[0]}x{canvas[1]}-{version('openvino')}", serialise).partition(b"\0")
-        return openvino.Core().read_model(graph, weights)
+        return import_openvino().Core().read_model(graph, weights)
 
     def _entry(self, name: str, make: Callable[[], bytes]) -> bytes:
         is_new, content = not self._folder.exists(), cached(self._folder / name, make)

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,14 @@ def without_telemetry() -> Iterator[None]:
 def import_openvino() -> Any:
     with without_telemetry():
         return import_extra("openvino", "int8", "This format")
+
+
+def save_network(network: Any, graph: Path) -> None:
+    """The weights go beside the graph, as a .bin file."""
+    try:
+        import_openvino().save_model(network, graph, compress_to_fp16=False)
+    except RuntimeError as error:
+        raise OSError(f"OpenVINO could not save to {graph.parent}, as on a full disk: {error}") from error
 
 
 def openvino_engine(network: Any, live: bool, in_float32: bool) -> Engine:

@@ -42,6 +42,17 @@ def require_writable(folder: Path) -> None:
 
 
 @contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """The error of a full disk names no file, or only a temporary one."""
+    try:
+        yield
+    except (FileNotFoundError, BrokenPipeError):
+        raise
+    except OSError as error:
+        raise InputError(f"{path} was not written: {os.strerror(error.errno) if error.errno else error}.") from error
+
+
+@contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a hidden name beside `path`. What is written there becomes `path` if the block ends well."""
     require_writable(path.parent)
@@ -50,11 +61,10 @@ def atomic(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
     try:
-        yield partial
-        if partial.exists():
-            partial.replace(path)
-    except OSError as error:
-        raise InputError(f"{path} was not written: {os.strerror(error.errno) if error.errno else error}.") from error
+        with writing(path):
+            yield partial
+            if partial.exists():
+                partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 

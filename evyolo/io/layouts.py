@@ -8,7 +8,8 @@ _DSEC_FOLDERS = ("events", "images", "object_detections", "calibration", "dispar
 
 def dsec_sequence(path: Path) -> Path | None:
     """The sequence that any of its files belongs to."""
-    sequence = next((folder.parent for folder in path.parents[:3] if folder.name in _DSEC_FOLDERS), None)
+    names = reversed(path.parts[-4:-1])
+    sequence = next((path.parents[up].parent for up, name in enumerate(names) if name in _DSEC_FOLDERS), None)
     return sequence if sequence and dsec_events(sequence).exists() else None
 
 

@@ -47,10 +47,9 @@ def open_source(source: Source, options: ReadOptions, chunk_events: int = CHUNK_
     if isinstance(opened, TensorFile):
         return opened
     status = path.stat()
-    identity = (path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns, options)
-    return Recording(
-        str(path), opened, options.sensor, chunk_events, identity if status.st_size >= LARGE_BYTES else None
-    )
+    is_large, changes = status.st_size >= LARGE_BYTES, (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    identity = (path.resolve(), *changes, options) if is_large else None
+    return Recording(str(path), opened, options.sensor, chunk_events, identity)
 
 
 def _in_memory(source: Any, options: ReadOptions) -> Decoder:

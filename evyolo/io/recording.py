@@ -71,11 +71,11 @@ class Recording:
         """All events in order, some at a time. No chunk is empty."""
         sensor = self.sensor
         chunks = (_sized(events, sensor) for events in self._whole_pass())
-        return ahead(chunks) if self._decoder.is_worth_a_thread else chunks
+        return self._ahead(chunks) if self._decoder.is_worth_a_thread else chunks
 
     def read(self) -> Events:
         whole, count = Events.empty(0, 0, min(self._decoder.expected_events, _MOST_RESERVED_EVENTS)), 0
-        for events in ahead(self._whole_pass()):
+        for events in self._ahead(self._whole_pass()):
             end = count + len(events)
             for column, part in zip(whole.columns, events.columns, strict=True):
                 if end > len(column):
@@ -85,6 +85,10 @@ class Recording:
         for column in whole.columns:
             column.resize(count, refcheck=False)
         return _sized(whole, self.sensor)
+
+    def _ahead(self, chunks: Iterator[Events]) -> Iterator[Events]:
+        """A short clip is read in less time than a thread takes to start."""
+        return chunks if 0 < self._decoder.expected_events <= self._chunk_events else ahead(chunks)
 
     def between(self, start_us: int, end_us: int) -> Events:
         """The events with start_us <= t < end_us. The first call reads the whole file once, to index it."""

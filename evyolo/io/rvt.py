@@ -7,7 +7,8 @@ import numpy as np
 
 from evyolo.encoding import UNKNOWN
 from evyolo.errors import InputError, blame
-from evyolo.io.arrays import NumpyArray, open_hdf5
+from evyolo.io.arrays import NumpyArray
+from evyolo.io.hdf5 import open_hdf5
 from evyolo.io.tensors import TensorFile, frames_in
 
 _FRAMES, _LABELS = "event_representations_v2", "labels_v2"
@@ -19,7 +20,8 @@ def is_recording(folder: Path) -> bool:
 
 
 def recording_around(path: Path) -> Path | None:
-    return next((folder.parent for folder in path.parents if folder.name in (_FRAMES, _LABELS)), None)
+    names = reversed(path.parts[:-1])
+    return next((path.parents[up].parent for up, name in enumerate(names) if name in (_FRAMES, _LABELS)), None)
 
 
 def labels_of(folder: Path) -> Path:

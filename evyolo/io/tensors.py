@@ -12,8 +12,9 @@ import numpy as np
 from evyolo.encoding import UNKNOWN, Encoding, Frame, require_frame_within_limit
 from evyolo.errors import InputError, blame
 from evyolo.events import Size, require_sensor_within_limit
-from evyolo.io.arrays import Hdf5Array, StoredArray, plain
+from evyolo.io.arrays import StoredArray
 from evyolo.io.files import atomic
+from evyolo.io.hdf5 import Hdf5Array, plain
 from evyolo.io.hdf5_writing import append_chunks, growing, new_hdf5
 from evyolo.representations import REPRESENTATIONS
 from evyolo.windows import MAX_WINDOWS

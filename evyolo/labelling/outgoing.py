@@ -11,7 +11,7 @@ import numpy as np
 from evyolo.boxes import Boxes
 from evyolo.errors import InputError, log
 from evyolo.events import Size
-from evyolo.io.files import require_writable
+from evyolo.io.files import require_writable, writing
 from evyolo.io.label_formats import Format
 from evyolo.io.label_formats.marks import Mark, one_mark_where_empty
 from evyolo.io.label_formats.record import SUFFIX, Record
@@ -45,7 +45,7 @@ def send(
 
     require_writable(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".", dir=folder) as hidden:
+    with writing(target), TemporaryDirectory(prefix=".", dir=folder) as hidden:
         (stage := Path(hidden, folder.absolute().name)).mkdir()
         kind.write(stage / target.name if target.suffix else stage, marks, record)
         if kind.media:

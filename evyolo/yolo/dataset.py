@@ -14,6 +14,7 @@ from ultralytics.utils.ops import xywhn2xyxy, xyxy2xywhn
 
 from evyolo import processes
 from evyolo.data.views import View
+from evyolo.errors import log
 from evyolo.planes import canvas_for, pad
 from evyolo.progress import progress
 from evyolo.sampling import evenly
@@ -39,6 +40,8 @@ class EventDataset(YOLODataset):
         room = processes.memory_for_a_cache() * bool(hyp.cache)
         for view in range(min(len(views), int(room / (count * data["channels"] * width * height)))):
             self._cached.append([*progress(self._read(view, range(count)), "frames", "Reading", count)])
+        if augment and hyp.cache and not self._cached and views[0].recordings[0].frames.encoding.memory_us:
+            log.warning("The frames do not fit the cache, so each sample reads its memory anew. memory_ms=0 is faster.")
         while self._open:
             self._open.pop().close()
 

@@ -10,10 +10,11 @@ import numpy as np
 
 from evyolo.errors import InputError, blame, reword
 from evyolo.events import Events, Size
-from evyolo.io.arrays import HDF5_DAMAGE, Hdf5Array, NumpyArray, npz_members, open_hdf5, plain
+from evyolo.io.arrays import NumpyArray, npz_members
 from evyolo.io.formats import ecf
 from evyolo.io.formats.columns import Layout, TableDecoder, role_of, split_columns
 from evyolo.io.formats.decoder import Block, Decoder, ReadOptions
+from evyolo.io.hdf5 import HDF5_DAMAGE, Hdf5Array, open_hdf5, plain
 from evyolo.io.tensors import TensorFile, metavision_tensors
 
 _MAX_ECF_CHUNK = 65_535

@@ -11,7 +11,7 @@ from ultralytics.nn.tasks import BaseModel
 
 from evyolo.errors import InputError
 from evyolo.inference.exported import OPENVINO_FILES, ExportedFile, Metadata, OnnxFile, OpenVinoFile
-from evyolo.io.files import require_writable
+from evyolo.io.files import require_writable, writing
 from evyolo.yolo.engines import checkpoint_engine
 from evyolo.yolo.exporting.difference import Difference, measure
 from evyolo.yolo.exporting.graphs import Job, write_onnx, write_openvino
@@ -66,10 +66,11 @@ def export(
         inputs[:: len(inputs) // CHECKED_INPUTS or 1][:CHECKED_INPUTS],
     )
     target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".partial", dir=target.parent) as folder:
+    with writing(target), TemporaryDirectory(prefix=".partial", dir=target.parent) as folder:
         FORMATS[format].write(job, written := Path(folder, target.name))
         source = checkpoint_engine(network, job.shape, torch.device("cpu"), fast=False, live=False)
-        difference = measure(source, FORMATS[format].open(written, device, True).engine(False), metadata, checked)
+        exported = FORMATS[format].open(written, device if format == "engine" else "cpu", True)
+        difference = measure(source, exported.engine(False), metadata, checked)
         if not difference.mean_confidence <= (_INT8_TOLERANCE if int8 else _TOLERANCE):
             raise InputError(f"{target} was not written, as it is too far from the checkpoint: {difference}.")
         if target.is_dir():

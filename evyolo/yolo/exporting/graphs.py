@@ -17,7 +17,7 @@ from evyolo.inference.card import METADATA_KEY, DetectorCard
 from evyolo.inference.decode import anchors_of
 from evyolo.inference.engine import DECODED_NAME, INPUT_NAME
 from evyolo.inference.exported import OPENVINO_FILES, Metadata, import_onnxruntime
-from evyolo.inference.openvino import import_openvino, without_telemetry
+from evyolo.inference.openvino import save_network, without_telemetry
 from evyolo.yolo.engines import RawHead, example, to_openvino
 
 _OPSET = 18
@@ -49,7 +49,9 @@ class Graph(torch.nn.Module):
         super().__init__()
         card, canvas = job.metadata
         self.head = RawHead(job.network, dtype)
-        self.decoding = _Boxes(anchors_of(canvas, card.strides)) if isinstance(card, DetectorCard) else _Probabilities()
+        self.decoding: torch.nn.Module = _Probabilities()
+        if isinstance(card, DetectorCard):
+            self.decoding = _Boxes(anchors_of(canvas, card.strides), job.network.model[-1].reg_max)
         self.eval()
 
     def forward(self, frames: Tensor) -> tuple[Tensor, ...]:
@@ -59,16 +61,18 @@ class Graph(torch.nn.Module):
 
 class _Boxes(torch.nn.Module):
     anchors: Tensor
+    distances: Tensor
 
-    def __init__(self, anchors: np.ndarray) -> None:
+    def __init__(self, anchors: np.ndarray, bins: int) -> None:
         super().__init__()
+        self.bins = bins
         self.register_buffer("anchors", torch.tensor(anchors.T[None].copy()))
+        self.register_buffer("distances", torch.arange(bins, dtype=torch.float32)[:, None])
 
     def forward(self, box_logits: Tensor, class_logits: Tensor) -> Tensor:
-        reach, bins = box_logits, int(box_logits.shape[1]) // 4
-        if bins > 1:
-            whole = torch.arange(bins, dtype=torch.float32, device=reach.device)[:, None]
-            reach = (box_logits.reshape(1, 4, bins, -1).softmax(dim=2) * whole).sum(dim=2)
+        reach = box_logits
+        if self.bins > 1:
+            reach = (box_logits.reshape(1, 4, self.bins, -1).softmax(dim=2) * self.distances).sum(dim=2)
         before, after = (reach * self.anchors[:, 2:]).chunk(2, dim=1)
         return torch.cat([self.anchors[:, :2] + (after - before) / 2, before + after, class_logits.sigmoid()], dim=1)
 
@@ -100,7 +104,7 @@ def write_openvino(job: Job, folder: Path) -> None:
     model = _quantised(model, job)
     model.set_rt_info(job.metadata.to_json(), [METADATA_KEY])
     folder.mkdir()
-    import_openvino().save_model(model, folder / OPENVINO_FILES[0], compress_to_fp16=False)
+    save_network(model, folder / OPENVINO_FILES[0])
 
 
 def _quantised(model: Any, job: Job) -> Any:
