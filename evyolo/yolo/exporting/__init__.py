@@ -45,7 +45,7 @@ def target_for(format: str, checkpoint: Path, out: Path | None, int8: bool) -> P
     target = out or checkpoint.with_name(name)
     # OpenVINO's folder replaces only an earlier export. Any other folder gets the export inside it.
     is_export = (
-        format == "openvino" and target.is_dir() and {each.name for each in target.iterdir()} <= {*OPENVINO_FILES}
+        format == "openvino" and target.is_dir() and {each.name for each in target.iterdir()} == {*OPENVINO_FILES}
     )
     if out and not is_export and (out.is_dir() or (format != "openvino" and not out.suffix)):
         return target_for(format, out / checkpoint.name, None, int8)
