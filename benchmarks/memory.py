@@ -1,6 +1,6 @@
 """Detectors with and without memory, on scenes where objects stop.
 
-    python benchmarks/memory.py DATA_FOLDER WORK_FOLDER [street] [eyes] [people] [speed]
+    python benchmarks/memory.py DATA_FOLDER WORK_FOLDER [street] [longer] [eyes] [people] [speed]
 
 DATA_FOLDER holds `eyes` and `people`. A training run that is already in the work folder is not repeated, and several
 copies of this script share the runs out. Needs motmetrics.
@@ -89,17 +89,21 @@ def model_of(work, name, *pairs):
     return evyolo.EventYOLO(work / "_".join([name, "default", *pairs]))
 
 
-def street(data, work):
+def street(data, work, epochs=12, seeds=3, variants=VARIANTS):
     if not (work / "street").exists():
         write_streets(work / "street")
-    for seed in range(3):
-        for title, pairs in VARIANTS.items():
-            pairs = ["epochs=12", f"seed={seed}", *pairs]
+    for seed in range(seeds):
+        for title in variants:
+            pairs = [f"epochs={epochs}", f"seed={seed}", *VARIANTS[title]]
             if result := trained(work / "street", work, "default", *pairs):
                 model = model_of(work, "street", *pairs)
                 scores = street_scores(model, work / "street") | {"IDF1": idf1(model, work / "street")}
                 shown = ", ".join(f"{name} {value:.3f}" for name, value in scores.items())
                 print(f"street, {title}, seed {seed}: {shown}, {result['epochs'][-1]['time']:.0f} s", flush=True)
+
+
+def longer(data, work):
+    street(data, work, epochs=50, seeds=1, variants=["memory"])
 
 
 def real(name, *options):
@@ -126,7 +130,13 @@ def speed(data, work):
 
 
 if __name__ == "__main__":
-    parts = {"street": street, "eyes": real("eyes"), "people": real("people", "size=160"), "speed": speed}
+    parts = {
+        "street": street,
+        "longer": longer,
+        "eyes": real("eyes"),
+        "people": real("people", "size=160"),
+        "speed": speed,
+    }
     data_folder, work_folder = Path(sys.argv[1]).absolute(), Path(sys.argv[2]).absolute()
     work_folder.mkdir(parents=True, exist_ok=True)
     for part in sys.argv[3:] or parts:
