@@ -61,11 +61,10 @@ def annotate(
             )
             with closing(results), _box_file(box_path, names) as write:
                 _keep(frames, results, write, summary, bar)
-            summary.outputs += [str(path) for path in (video_path, box_path) if path]
             if audience.has_left:
                 break
     summary.seconds = time.perf_counter() - started
-    audience.conclude(summary)
+    audience.conclude(summary, videos[: summary.recordings] + box_files[: summary.recordings])
     return summary
 
 

@@ -75,8 +75,8 @@ class Audience:
                     break
             self._skipped += frames.skipped if isinstance(frames, RealTime) else 0
 
-    def conclude(self, outcome: Outcome) -> None:
-        outcome.outputs, outcome.skipped = [each for each in outcome.outputs if Path(each).exists()], self._skipped
+    def conclude(self, outcome: Outcome, paths: list[Path | None]) -> None:
+        outcome.outputs, outcome.skipped = [str(path) for path in paths if path and path.exists()], self._skipped
         if self._failure:
             kept = f" With the results so far, evyolo {outcome.describe_outputs()}." * bool(outcome.outputs)
             raise InputError(f"{str(self._failure).rstrip('.')}.{kept}") from self._failure

@@ -76,10 +76,9 @@ def annotate_gestures(
             write_intervals(table_path, intervals)
         if video_path and isinstance(frames, Frames):
             _write_video(video_path, frames, intervals)
-        summary.outputs += [str(path) for path in (video_path, table_path) if path]
         if audience.has_left:
             break
-    audience.conclude(summary)
+    audience.conclude(summary, videos[: len(summary.results)] + tables[: len(summary.results)])
     return summary
 
 
