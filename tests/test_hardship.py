@@ -121,6 +121,23 @@ def test_a_read_only_install_with_no_home_still_runs(tmp_path, weights, recordin
     assert out.endswith("site/evyolo/__init__.py 0\n")
 
 
+@on_linux
+def test_a_signal_does_no_harm_after_models_were_freed_out_of_order(weights, recording):
+    code = f"""
+import evyolo, gc, signal
+models = [evyolo.EventYOLO(r"{weights}") for _ in range(2)]
+for model in models:
+    model.boxes(r"{recording}")
+del model
+while models:
+    del models[0]
+    gc.collect()
+signal.signal(signal.SIGUSR1, lambda *_: print("handled"))
+signal.raise_signal(signal.SIGUSR1)
+"""
+    assert python(code) == "handled\n"
+
+
 def test_runs_share_a_cache_and_survive_its_damage(weights, recording):
     def predict_side_by_side(names):
         options = {"env": os.environ | {"EVYOLO_CACHE": "cache"}}

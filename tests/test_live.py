@@ -123,6 +123,12 @@ def test_a_slow_network_skips_to_the_newest_window(cli, weights, events, monkeyp
         assert video.streams.video[0].frames >= 37
 
 
+def test_a_slow_reader_of_packets_gets_the_newest_window(weights, events):
+    results = EventYOLO(weights).predict(iter(packets_of(events, 0)), realtime=True)
+    seen = [time.sleep(0.3) or result for result in results]
+    assert len(seen) + seen[-1].skipped == 40 and len(seen) < 10 and seen[-1].t == 2_000_000
+
+
 def test_a_classifier_replays_into_a_timeline(cli, classifier):
     source = save(Path("a.npz"), performance(["left", "down"])[0])
     options = ("--realtime", "--json", "--timeline", "a.csv", "--video", "a.mp4", "--conf", 0.6)

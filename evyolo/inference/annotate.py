@@ -18,7 +18,6 @@ from evyolo.io.labels import BOX_SUFFIXES, box_writer
 from evyolo.io.video import VIDEO_SUFFIXES
 from evyolo.progress import progress
 from evyolo.sources.base import Frames, Inputs
-from evyolo.sources.live import RealTime
 
 
 @dataclass
@@ -73,7 +72,7 @@ def _keep(frames: Inputs, results: Any, write: Callable[[int, Boxes], object], s
     for index, (frame, found) in enumerate(results):
         if not index:
             start_us = frames.encoding.period_start(frame.start_us, frame.t)
-        write(index + (frames.skipped if isinstance(frames, RealTime) else 0), found)
+        write(index + frames.skipped, found)
         summary.frames += 1
         summary.detections += len(found)
         summary.recorded_seconds = before_s + (frame.t - start_us) / 1e6

@@ -73,7 +73,7 @@ class Audience:
                 yield frame, found
                 if self.has_left:
                     break
-            self._skipped += frames.skipped if isinstance(frames, RealTime) else 0
+            self._skipped += frames.skipped
 
     def conclude(self, outcome: Outcome, paths: list[Path | None]) -> None:
         outcome.outputs, outcome.skipped = [str(path) for path in paths if path and path.exists()], self._skipped

@@ -13,7 +13,7 @@ from typing import Any
 from evyolo.errors import log
 from evyolo.events import Size
 from evyolo.inference.card import ModelCard
-from evyolo.inference.openvino import import_openvino, save_network
+from evyolo.inference.openvino import core, save_network
 from evyolo.io.files import CACHE_VERSION, cache_folder, cached
 
 _KEPT_MODELS = 20
@@ -40,7 +40,7 @@ class ModelCache:
                 return graph.read_bytes() + b"\0" + graph.with_suffix(".bin").read_bytes()
 
         graph, _, weights = self._entry(f"{canvas[0]}x{canvas[1]}-{version('openvino')}", serialise).partition(b"\0")
-        return import_openvino().Core().read_model(graph, weights)
+        return core().read_model(graph, weights)
 
     def _entry(self, name: str, make: Callable[[], bytes]) -> bytes:
         is_new, content = not self._folder.exists(), cached(self._folder / name, make)

@@ -11,7 +11,7 @@ from evyolo.errors import InputError, blame, import_extra, require_version, rewo
 from evyolo.events import Size, require_sensor_within_limit
 from evyolo.inference.card import METADATA_KEY, ModelCard
 from evyolo.inference.engine import DECODED_NAME, INPUT_NAME, BlockingLane, Engine
-from evyolo.inference.openvino import import_openvino, openvino_engine
+from evyolo.inference.openvino import core, openvino_engine
 from evyolo.io.files import require_file
 
 FORMAT = 1  # of the settings, and of the names and layout of the inputs and outputs
@@ -62,7 +62,7 @@ class OpenVinoFile:
         require_file(graph := min(path.glob("*.xml")) if path.is_dir() else path)
         with blame(f"{path} is cut short or is no OpenVINO model", RuntimeError, OSError):
             weights = graph.with_suffix(".bin").read_bytes()
-            self._network = import_openvino().Core().read_model(graph.read_bytes(), weights)
+            self._network = core().read_model(graph.read_bytes(), weights)
         is_ours = self._network.has_rt_info([METADATA_KEY])
         self.metadata = Metadata.from_json(is_ours and self._network.get_rt_info([METADATA_KEY]).astype(str))
         self._network.remove_result(self._network.get_results()[0])

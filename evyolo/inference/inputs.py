@@ -4,6 +4,7 @@ import os
 import time
 from collections import deque
 from collections.abc import Iterable, Mapping
+from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -23,7 +24,7 @@ from evyolo.sources import as_frames
 from evyolo.sources.base import Frames, Inputs
 from evyolo.sources.event_frames import EventFrames
 from evyolo.sources.live import Arrivals, Live, RealTime
-from evyolo.sources.packets import Closed, Cutter, can_cut, sensor_of
+from evyolo.sources.packets import Cutter, can_cut, sensor_of
 from evyolo.sources.replay import replay_events, replay_frames
 
 _PATHS, _ARRAYS = (str, os.PathLike), (Events, np.ndarray, Mapping)
@@ -42,7 +43,7 @@ class Run:
         if isinstance(source, Iterable) and not isinstance(source, (*_PATHS, *_ARRAYS, list, tuple)):
             firsts = list(islice(source := iter(source), 1))
             if firsts and not isinstance(firsts[0], _PATHS):
-                return [self._packets(chain(firsts, source), sensor_of(firsts[0]))]
+                return [self._packets(chain(firsts, source), sensor_of(firsts[0]), realtime)]
             source = [*firsts, *source]
         if not (sources := source if isinstance(source, list | tuple) else [source]):
             raise InputError("there is nothing to predict on: the source is empty.")
@@ -78,15 +79,12 @@ class Run:
                 each.said = said
         return [as_frames(each, self.runner.card.encoding, self.reading) for each in opened]
 
-    def _packets(self, packets: Iterable[Any], sensor: Size | None) -> Live:
+    def _packets(self, packets: Iterable[Any], sensor: Size | None, realtime: bool) -> Live:
         cutter = self.cutter(STREAM, sensor)
-
-        def windows() -> Iterable[Closed]:
-            for packet in packets:
-                yield from cutter.push(packet)
-            yield from cutter.finish()
-
-        return Live(STREAM, cutter.encoding, windows())
+        arrivals = _arrivals(((packet, None) for packet in packets), cutter)
+        if realtime:
+            return RealTime(STREAM, cutter.encoding, arrivals)
+        return Live(STREAM, cutter.encoding, (closed for windows, _ in arrivals for closed in windows))
 
     def _camera(self, serial: str) -> RealTime:
         self.cutter("camera", None)  # a camera starts sending as it opens, so the slow part comes before
@@ -96,6 +94,8 @@ class Run:
 
     def _replay(self, frames: Frames) -> RealTime:
         runner, name, encoding = self.runner, str(frames.path), frames.encoding
+        if not len(frames):
+            raise InputError(f"{name} holds no events, so there is nothing to play. Leave it out.")
         is_detector = isinstance(runner, Detector)
         if isinstance(frames, EventFrames) and (can_cut(encoding) or not is_detector):
             cutter = self.cutter(name, frames.recording.sensor)
@@ -107,10 +107,11 @@ class Run:
 
 
 def _arrivals(packets: Packets, cutter: Cutter) -> Arrivals:
-    try:
-        for events, now_us in packets:
-            arrived_at = time.perf_counter()
-            yield cutter.push(events, now_us), arrived_at
-    finally:
-        packets.close()
-        cutter.finish()  # it reports what was dropped
+    with closing(packets):
+        try:
+            for events, now_us in packets:
+                arrived_at = time.perf_counter()
+                yield cutter.push(events, now_us), arrived_at
+        finally:
+            last = cutter.finish()  # which also reports what was dropped
+    yield last, time.perf_counter()

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,12 @@ def import_openvino() -> Any:
         return import_extra("openvino", "int8", "This format")
 
 
+@cache
+def core() -> Any:
+    """One for the process. Each sets a stack for signals and, when freed, puts back one that may be gone by then."""
+    return import_openvino().Core()
+
+
 def save_network(network: Any, graph: Path) -> None:
     """The weights go beside the graph, as a .bin file."""
     try:
@@ -55,7 +62,7 @@ def openvino_engine(network: Any, live: bool, in_float32: bool) -> Engine:
     settings = {"NUM_STREAMS": streams, "INFERENCE_NUM_THREADS": usable_cores(), "ENABLE_CPU_PINNING": False}
     settings |= {"INFERENCE_PRECISION_HINT": "f32"} if in_float32 else {}  # type: ignore[dict-item]
     is_quantised = any(each.get_type_name() == "FakeQuantize" for each in network.get_ops())
-    compiled = import_openvino().Core().compile_model(network, "CPU", settings)
+    compiled = core().compile_model(network, "CPU", settings)
     precision = "INT8" if is_quantised else compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
     lanes = 1 if live else _LANES_A_STREAM * streams
     return Engine(f"OpenVINO {precision}", lambda: _Request(compiled.create_infer_request()), lanes)

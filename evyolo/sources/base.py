@@ -15,6 +15,7 @@ class Inputs(ABC):
     path: Path
     encoding: Encoding  # fitted to this sensor
     is_live = False
+    skipped = 0  # the windows passed over so far, to keep up
 
     @abstractmethod
     def inputs(self, wanted: Iterable[int] | None = None) -> Iterator[tuple[Frame, np.ndarray]]:

@@ -45,7 +45,7 @@ class RealTime(Live):
 
     def __init__(self, name: str, encoding: Encoding, arrivals: Arrivals) -> None:
         super().__init__(name, encoding, ())
-        self.skipped, self.is_stopped = 0, False
+        self.is_stopped = False
         self._arrivals, self._backlog = arrivals, deque[tuple[int, Closed, float]](maxlen=_BACKLOG)
         self._has_news, self._has_ended, self._arrived_at = threading.Event(), False, 0.0
         self._failure: Exception | None = None

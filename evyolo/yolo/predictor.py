@@ -33,9 +33,9 @@ class EventResults(Results):
     """One window's boxes, in sensor pixels, or `probs`. `t` is its end in µs, and `frame.data` the network's input."""
 
     def __init__(
-        self, frame: Frame, encoding: Encoding, path: str, names: dict[int, str], **found: torch.Tensor
+        self, frame: Frame, encoding: Encoding, path: str, names: dict[int, str], skipped: int, **found: torch.Tensor
     ) -> None:
-        self.t, self.frame, self.encoding = frame.t, frame, encoding
+        self.t, self.frame, self.encoding, self.skipped = frame.t, frame, encoding, skipped
         super().__init__(np.broadcast_to(np.uint8(0), (*encoding.sensor[::-1], 3)), path, names, **found)
         del self.orig_img  # drawn on first use
 
@@ -45,7 +45,7 @@ class EventResults(Results):
 
     def new(self) -> EventResults:
         # Slicing, .cpu() and .numpy() go through here, and would otherwise lose the time.
-        return EventResults(self.frame, self.encoding, self.path, self.names)
+        return EventResults(self.frame, self.encoding, self.path, self.names, self.skipped)
 
     def plot(
         self,
@@ -107,7 +107,9 @@ class EventPredictor(_Streaming, DetectionPredictor):
             for frame, boxes in self.model(frames, self.thresholds):
                 ids = [boxes.track_id] * self.model.gives_tracks
                 rows = torch.from_numpy(np.column_stack([boxes.xyxy, *ids, boxes.confidence, boxes.class_id])).float()
-                yield EventResults(frame, frames.encoding, str(frames.path), self.model.card.names, boxes=rows)
+                yield EventResults(
+                    frame, frames.encoding, str(frames.path), self.model.card.names, frames.skipped, boxes=rows
+                )
 
 
 class ClipPredictor(_Streaming, ClassificationPredictor):
@@ -119,7 +121,9 @@ class ClipPredictor(_Streaming, ClassificationPredictor):
         card = self.model.card
         for frames, verdict in self.model(source, self.sliding):
             probabilities = torch.from_numpy(verdict.probabilities)
-            yield EventResults(verdict.frame, card.encoding, str(frames.path), card.names, probs=probabilities)
+            yield EventResults(
+                verdict.frame, card.encoding, str(frames.path), card.names, frames.skipped, probs=probabilities
+            )
 
 
 def results_of(run: Run, sources: Sequence[Inputs]) -> Iterator[EventResults]:
