@@ -68,7 +68,7 @@ class Checkpoint(Weights):
         return card_of(self.loaded[0], self.path)
 
     def _make_engine(self, canvas: Size, live: bool) -> Engine:
-        can_compile, shape = self.fast and has_openvino(), (self.card.channels, *canvas[::-1])
+        can_compile, shape = self.fast and has_openvino(), self.card.input_shape(canvas)
         if not (can_compile and (self.device == "cpu" or (self.device is None and not may_have_cuda()))):
             from evyolo.yolo.engines import checkpoint_engine
             from evyolo.yolo.hardware import choose_device

@@ -54,8 +54,7 @@ class Fit:
     @classmethod
     def of(cls, recording: LabelledRecording, samples: int) -> Fit:
         frames, scale = recording.frames, recording.frames.encoding.scale
-        with_boxes = np.flatnonzero(np.isin(recording.times, recording.boxes.t))
-        chosen = [recording[each] for each in evenly(with_boxes, samples).tolist()]
+        chosen = recording.some_with_boxes(samples)
         own_frame = np.repeat([index for index, _ in chosen], [len(boxes) for _, boxes in chosen]).astype(int)
         corners = np.concatenate([np.zeros((0, 4)), *(boxes.xyxy / scale for _, boxes in chosen)])
         by_offset, by_mend = np.full((len(corners), len(_OFFSETS)), np.nan), np.zeros((len(corners), len(_MENDS)))

@@ -20,8 +20,7 @@ def fit_forgetting(recordings: Sequence[LabelledRecording]) -> float:
     found = []
     for recording in evenly([each for each in recordings if len(each.boxes)], _SAMPLED_RECORDINGS):
         frames = recording.frames
-        for position in evenly(np.flatnonzero(np.isin(recording.times, recording.boxes.t)), _SAMPLED_FRAMES).tolist():
-            index, boxes = recording[position]
+        for index, boxes in recording.some_with_boxes(_SAMPLED_FRAMES):
             x, y = ((boxes.xywh[:, :2] + boxes.xywh[:, 2:] / 2) / frames.encoding.scale).astype(int).T
             found += memory.activity(frames[index].data)[y, x].tolist()
         frames.close()

@@ -20,6 +20,7 @@ from evyolo.io.labels import DICTIONARY, labels_beside, names_beside, read_boxes
 from evyolo.io.recording import Recording
 from evyolo.io.tensors import TensorFile
 from evyolo.progress import progress
+from evyolo.sampling import evenly
 from evyolo.sources import as_frames
 from evyolo.sources.base import Frames
 from evyolo.sources.event_frames import EventFrames
@@ -41,6 +42,9 @@ class LabelledRecording:
         """A labelled frame's index and boxes."""
         first, end = self.boxes.t.searchsorted(self.times[position] + np.arange(2))
         return int(self.labelled[position]), self.boxes[first:end]
+
+    def some_with_boxes(self, most: int) -> list[tuple[int, Boxes]]:
+        return [self[each] for each in evenly(np.flatnonzero(np.isin(self.times, self.boxes.t)), most).tolist()]
 
 
 def index_split(

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,7 @@ def annotate(
         for frames, video_path, box_path in zip(recordings, videos, box_files, strict=True):
             bar.set_description_str(frames.path.name, refresh=False)
             results = audience.follow(
-                frames, detector(frames, thresholds), names, video_path, lambda found: found, _facts(detector)
+                frames, detector(frames, thresholds), names, video_path, lambda found: found, partial(_facts, detector)
             )
             with closing(results), _box_file(box_path, names) as write:
                 _keep(frames, results, write, summary, bar)
@@ -92,21 +93,14 @@ def _box_file(path: Path | None, names: Mapping[int, str]) -> Iterator[Callable[
             yield lambda _, boxes: write(boxes)
 
 
-def _facts(detector: Detector) -> Callable[[Boxes], dict[str, Any]]:
-    def of_boxes(boxes: Boxes) -> dict[str, Any]:
-        columns = (
-            boxes.xywh.astype(float).round(2),
-            boxes.class_id,
-            boxes.confidence.astype(float).round(4),
-            boxes.track_id,
-        )
-        return {
-            "boxes": [
-                dict(zip("xywh", box, strict=True))
-                | {"class_id": class_id, "name": detector.card.names[class_id], "confidence": confidence}
-                | ({"track_id": track_id} if detector.gives_tracks else {})
-                for box, class_id, confidence, track_id in zip(*(each.tolist() for each in columns), strict=True)
-            ]
-        }
-
-    return of_boxes
+def _facts(detector: Detector, boxes: Boxes) -> dict[str, Any]:
+    xywh, confidences = boxes.xywh.astype(float).round(2), boxes.confidence.astype(float).round(4)
+    rows = zip(*(each.tolist() for each in (xywh, boxes.class_id, confidences, boxes.track_id)), strict=True)
+    return {
+        "boxes": [
+            dict(zip("xywh", box, strict=True))
+            | {"class_id": class_id, "name": detector.card.names[class_id], "confidence": confidence}
+            | ({"track_id": track_id} if detector.gives_tracks else {})
+            for box, class_id, confidence, track_id in rows
+        ]
+    }

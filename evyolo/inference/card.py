@@ -34,6 +34,9 @@ class ModelCard:
         """The network's input, for frames of this size."""
         return size
 
+    def input_shape(self, canvas: Size) -> tuple[int, int, int]:
+        return self.channels, canvas[1], canvas[0]
+
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"task": self.task, "names": list(self.names.values()), "encoding": self.encoding.to_dict()}
 

@@ -27,6 +27,10 @@ class Metadata(NamedTuple):
     card: ModelCard
     canvas: Size  # of the network's input
 
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return self.card.input_shape(self.canvas)
+
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, "canvas": self.canvas, **self.card.to_dict()})
 

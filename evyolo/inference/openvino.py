@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from evyolo.compiled import usable_cores
-from evyolo.errors import import_extra
+from evyolo.errors import reword
 from evyolo.inference.engine import Engine
 
 _LANES_A_STREAM = 3
@@ -35,8 +36,11 @@ def without_telemetry() -> Iterator[None]:
 
 
 def import_openvino() -> Any:
-    with without_telemetry():
-        return import_extra("openvino", "int8", "This format")
+    with (
+        without_telemetry(),
+        reword("This format needs openvino: pip install openvino. Importing it failed", ImportError),
+    ):
+        return import_module("openvino")
 
 
 @cache

@@ -36,7 +36,7 @@ def training_inputs(config: DataConfig, metadata: Metadata, most: int) -> list[n
 
 def noise_inputs(metadata: Metadata, most: int) -> list[np.ndarray]:
     """From sparse to dense."""
-    random, shape = np.random.default_rng(0), (metadata.card.channels, *metadata.canvas[::-1])
+    random, shape = np.random.default_rng(0), metadata.shape
     return [
         random.integers(0, 256, shape, np.uint8) * (random.random(shape) < share)
         for share in np.geomspace(0.01, 0.3, most)

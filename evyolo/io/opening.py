@@ -11,7 +11,7 @@ from evyolo.errors import InputError, blame, log
 from evyolo.events import Events
 from evyolo.io import layouts, rvt
 from evyolo.io.files import PathLike, files_below, require_file
-from evyolo.io.formats.columns import TableDecoder, role_of, split_columns
+from evyolo.io.formats.columns import TableDecoder, role_of
 from evyolo.io.formats.decoder import Decoder, ReadOptions
 from evyolo.io.labels import holds_boxes, labels_beside, recording_name
 from evyolo.io.recording import CHUNK_EVENTS, Recording
@@ -53,18 +53,18 @@ def open_source(source: Source, options: ReadOptions, chunk_events: int = CHUNK_
 
 
 def _in_memory(source: Any, options: ReadOptions) -> Decoder:
-    decoder = TableDecoder("arrays", columns_of(source), options, "us" if isinstance(source, Events) else None)
+    decoder = TableDecoder("arrays", table_of(source), options, "us" if isinstance(source, Events) else None)
     decoder.sensor = (source.width, source.height) if isinstance(source, Events) else None
     return decoder
 
 
-def columns_of(source: Any) -> dict[Any, np.ndarray]:
-    """Of `Events`, a mapping of arrays, or one table."""
+def table_of(source: Any) -> Any:
+    """A dict of the event columns of `Events` or a mapping. An array is a table already."""
     if isinstance(source, Events):
         return dict(zip("txyp", source.columns, strict=True))
     if isinstance(source, Mapping):
-        source = {name: np.asarray(column) for name, column in source.items() if role_of(name)} or np.zeros(0)
-    return source if isinstance(source, dict) else split_columns(np.asarray(source))
+        return {name: column for name, column in source.items() if role_of(name)} or np.zeros(0)
+    return source
 
 
 def _opener(path: Path) -> Callable[[Path, ReadOptions], Decoder | TensorFile]:

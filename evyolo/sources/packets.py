@@ -6,13 +6,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from evyolo.encoding import Encoding, Frame
 from evyolo.errors import InputError, blame, log
 from evyolo.events import Events, Size
 from evyolo.io.cleaning import BEFORE_ALL_US, MAX_SILENCE_US, clean
-from evyolo.io.formats.columns import Layout
+from evyolo.io.formats.columns import Layout, split_columns
 from evyolo.io.formats.decoder import ReadOptions
-from evyolo.io.opening import columns_of
+from evyolo.io.opening import table_of
 from evyolo.sources import slicing
 from evyolo.sources.clips import ClipEncoding, EventClip
 from evyolo.sources.event_frames import require_for_events
@@ -61,7 +63,7 @@ class Cutter:
         return self._lazy(self._slicer.rest())
 
     def _checked(self, packet: Any) -> Events | None:
-        if packet is None or not len(packet) or not any(map(len, (columns := columns_of(packet)).values())):
+        if packet is None or not len(packet) or not any(map(len, (columns := _columns(packet)).values())):
             return None
         is_events = isinstance(packet, Events)
         self._layout = self._layout or Layout(columns, self._reading, "us" if is_events else None)
@@ -90,6 +92,12 @@ class Cutter:
 
 def sensor_of(packet: Any) -> Size | None:
     return (packet.width, packet.height) if isinstance(packet, Events) else None
+
+
+def _columns(packet: Any) -> dict[Any, np.ndarray]:
+    if isinstance(table := table_of(packet), dict):
+        return {name: np.asarray(column) for name, column in table.items()}
+    return split_columns(np.asarray(table))
 
 
 def _slicer(encoding: Encoding, clips: ClipWindows | None) -> slicing.Slicer:

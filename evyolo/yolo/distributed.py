@@ -55,8 +55,8 @@ def from_first(make: Callable[[], Value]) -> Value:
 
 
 def wrap(network: torch.nn.Module, device: torch.device) -> torch.nn.Module:
-    # A batch with no labels leaves the box branch unused.
     ids = [device.index] if device.type == "cuda" else None
+    # A batch with no labels leaves the box branch unused.
     return torch.nn.parallel.DistributedDataParallel(network, ids, find_unused_parameters=True)
 
 

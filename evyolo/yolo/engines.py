@@ -45,16 +45,15 @@ def torch_engine(
     in_batches: bool,
     live: bool,
 ) -> Engine:
+    description, in_batches = f"{name} on {device}", in_batches and not live
     if device.type == "cuda":
-        return cuda_engine(run, f"{name} on {device}", shape, device, in_batches and not live, live)
+        return cuda_engine(run, description, shape, device, in_batches, live)
 
     def on_arrays(batch: np.ndarray) -> list[np.ndarray]:
         with torch.inference_mode():
             return [each.cpu().numpy() for each in run(torch.from_numpy(batch).to(device))]
 
-    return Engine(
-        f"{name} on {device}", lambda: BlockingLane(on_arrays), batch=_BATCH if in_batches and not live else 1
-    )
+    return Engine(description, lambda: BlockingLane(on_arrays), batch=_BATCH if in_batches else 1)
 
 
 def checkpoint_engine(network: BaseModel, shape: Shape, device: torch.device, fast: bool, live: bool) -> Engine:

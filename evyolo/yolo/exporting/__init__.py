@@ -68,7 +68,7 @@ def export(
     target.parent.mkdir(parents=True, exist_ok=True)
     with writing(target), TemporaryDirectory(prefix=".partial", dir=target.parent) as folder:
         FORMATS[format].write(job, written := Path(folder, target.name))
-        source = checkpoint_engine(network, job.shape, torch.device("cpu"), fast=False, live=False)
+        source = checkpoint_engine(network, job.metadata.shape, torch.device("cpu"), fast=False, live=False)
         exported = FORMATS[format].open(written, device if format == "engine" else "cpu", True)
         difference = measure(source, exported.engine(False), metadata, checked)
         if not difference.mean_confidence <= (_INT8_TOLERANCE if int8 else _TOLERANCE):

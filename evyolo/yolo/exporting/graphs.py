@@ -31,10 +31,6 @@ class Job:
     device: Any
 
     @property
-    def shape(self) -> tuple[int, ...]:
-        return self.metadata.card.channels, *self.metadata.canvas[::-1]
-
-    @property
     def output_names(self) -> list[str]:
         card = self.metadata.card
         if isinstance(card, DetectorCard):
@@ -85,8 +81,9 @@ class _Probabilities(torch.nn.Module):
 def to_onnx(job: Job, dtype: torch.dtype = torch.float32) -> Any:
     onnx, buffer = import_extra("onnx", "onnx", "Writing ONNX"), io.BytesIO()
     names: dict[str, Any] = {"input_names": [INPUT_NAME], "output_names": job.output_names}
+    graph, inputs = Graph(job, dtype), (example(job.metadata.shape),)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
-        torch.onnx.export(Graph(job, dtype), (example(job.shape),), buffer, opset_version=_OPSET, dynamo=False, **names)  # type: ignore[arg-type]
+        torch.onnx.export(graph, inputs, buffer, opset_version=_OPSET, dynamo=False, **names)  # type: ignore[arg-type]
     return onnx.load_from_string(buffer.getvalue())
 
 
@@ -98,7 +95,7 @@ def write_onnx(job: Job, path: Path) -> None:
 
 
 def write_openvino(job: Job, folder: Path) -> None:
-    model = to_openvino(Graph(job), job.shape)
+    model = to_openvino(Graph(job), job.metadata.shape)
     for port, name in zip([*model.inputs, *model.outputs], [INPUT_NAME, *job.output_names], strict=True):
         port.get_tensor().set_names({name})
     model = _quantised(model, job)

@@ -23,7 +23,9 @@ _MAX_CODE_BYTES = 16 << 20
 
 def write_torchscript(job: Job, path: Path) -> None:
     with warnings.catch_warnings(action="ignore"):
-        path.write_bytes(trace(Graph(job), job.shape).save_to_buffer(_extra_files={_ENTRY: job.metadata.to_json()}))
+        path.write_bytes(
+            trace(Graph(job), job.metadata.shape).save_to_buffer(_extra_files={_ENTRY: job.metadata.to_json()})
+        )
 
 
 class TorchScriptFile:
@@ -40,7 +42,7 @@ class TorchScriptFile:
                 raise InputError(f"it holds {kind}, which no export does, and which could run code.")
 
     def engine(self, live: bool) -> Engine:
-        shape = (self.metadata.card.channels, *self.metadata.canvas[::-1])
+        shape = self.metadata.shape
         return torch_engine(lambda frames: self._module(frames)[1:], "TorchScript", shape, self._device, False, live)
 
 
